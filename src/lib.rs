@@ -1,0 +1,5 @@
+//! Closed itemset mining. This crate knows neither Python nor Polars.
+
+pub mod control;
+pub mod lists;
+pub mod threads;

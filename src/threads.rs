@@ -1,0 +1,74 @@
+//! Threads that live for one call. With no pool, a forked process inherits nothing that hangs.
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Mutex, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use crate::control::{Control, Error, Result};
+
+/// Runs `work` once on each of `threads` threads, while the caller watches for interrupts.
+pub fn broadcast<T: Send>(
+    threads: usize,
+    control: &Control,
+    work: impl Fn() -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    if threads <= 1 {
+        return Ok(vec![work()?]);
+    }
+    let (sender, receiver) = mpsc::channel();
+    let mut outcomes = Vec::new();
+    thread::scope(|scope| {
+        for _ in 0..threads {
+            let (sender, work) = (sender.clone(), &work);
+            // If the system has no thread to give, the others take its work.
+            let _ = thread::Builder::new().name("itemsets".into()).spawn_scoped(scope, move || {
+                let outcome = catch_unwind(AssertUnwindSafe(work));
+                match &outcome {
+                    Ok(Ok(_)) => {}
+                    Ok(Err(error)) => drop(control.fail(error.clone())),
+                    Err(_) => drop(control.fail(Error::Interrupted)),
+                }
+                let _ = sender.send(outcome);
+            });
+        }
+        drop(sender);
+        loop {
+            match receiver.recv_timeout(Duration::from_millis(10)) {
+                Ok(outcome) => outcomes.push(outcome),
+                Err(mpsc::RecvTimeoutError::Timeout) => drop(control.check()),
+                Err(mpsc::RecvTimeoutError::Disconnected) => break,
+            }
+        }
+    });
+    if outcomes.is_empty() {
+        return Ok(vec![work()?]);
+    }
+    let results: Vec<_> =
+        outcomes.into_iter().map(|outcome| outcome.unwrap_or_else(|p| resume_unwind(p))).collect();
+    control.check()?;
+    results.into_iter().collect()
+}
+
+/// Applies `work` to each job, on up to `threads` threads, and keeps the jobs' order.
+pub fn map<Job, T: Send>(
+    threads: usize,
+    control: &Control,
+    jobs: impl ExactSizeIterator<Item = Job> + Send,
+    work: impl Fn(Job) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let threads = threads.min(jobs.len());
+    let jobs = Mutex::new(jobs.enumerate());
+    let next = || jobs.lock().expect("taking a job cannot panic").next();
+    let shares = broadcast(threads, control, || {
+        let mut done = Vec::new();
+        while let Some((position, job)) = next() {
+            control.check()?;
+            done.push((position, work(job)?));
+        }
+        Ok(done)
+    })?;
+    let mut done: Vec<_> = shares.into_iter().flatten().collect();
+    done.sort_by_key(|(position, _)| *position);
+    Ok(done.into_iter().map(|(_, value)| value).collect())
+}
