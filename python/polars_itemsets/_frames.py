@@ -1,0 +1,101 @@
+"""Whatever users pass as data, as a Polars frame."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from difflib import get_close_matches
+from itertools import chain
+from typing import Any, Protocol, TypeAlias
+
+import polars as pl
+
+ITEMS = "items"
+_MOST_NAMES_SHOWN = 20
+
+
+class ArrowStream(Protocol):
+    """A table or column of PyArrow, pandas, DuckDB and the like."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+Rows: TypeAlias = Sequence[Collection[Any] | None]
+Data: TypeAlias = pl.DataFrame | pl.LazyFrame | pl.Series | ArrowStream | Rows
+
+
+def as_frame(data: Data) -> pl.DataFrame | pl.LazyFrame:
+    """A frame of `data`, lazy if that is. A column that has no name is called `items`."""
+    if isinstance(data, pl.DataFrame | pl.LazyFrame):
+        return data
+    if isinstance(data, list | tuple):
+        return _from_rows(data)
+    if not hasattr(data, "__arrow_c_stream__"):
+        raise TypeError(
+            "the data must be a Polars frame or Series, an Arrow table (pandas, PyArrow, DuckDB) "
+            f"or a list of lists, not {type(data).__name__}; read_transactions reads files"
+        )
+    if hasattr(data, "columns"):
+        # Unlike its Arrow stream, this leaves out the index of a pandas frame.
+        return pl.DataFrame(data)
+    column = data if isinstance(data, pl.Series) else pl.Series(data)
+    if column.dtype == pl.Struct:
+        return column.struct.unnest()
+    return column.to_frame(column.name or ITEMS)
+
+
+def require_columns(schema: Collection[str], argument_name: str, names: Iterable[str]) -> None:
+    """Raise a ValueError unless `schema`, or a list of column names, has all of `names`."""
+    for name in names:
+        if name in schema:
+            continue
+        by_lowercase = {column.lower(): column for column in schema}
+        alike = get_close_matches(str(name).lower(), by_lowercase, n=1)
+        hint = f" (did you mean {by_lowercase[alike[0]]!r}?)" if alike else ""
+        raise ValueError(
+            f"`{argument_name}` names the column {name!r}, which the data lacks{hint}; "
+            f"its columns are {listed(schema)}"
+        )
+
+
+def listed(names: Collection[str]) -> str:
+    """Names for a message, cut short if they are many."""
+    shown = ", ".join(map(repr, list(names)[:_MOST_NAMES_SHOWN]))
+    others = len(names) - _MOST_NAMES_SHOWN
+    return f"{shown} and {others} more" if others > 0 else shown or "none"
+
+
+def regroup(values: pl.Series, lengths: pl.Series) -> pl.Series:
+    """The `items` column that takes `lengths` of `values` for each row in turn."""
+    if lengths.is_empty():
+        return pl.Series(ITEMS, [], dtype=pl.List(values.dtype))
+    length = pl.lit(lengths)
+    rows = pl.lit(values.implode()).list.slice(length.cum_sum() - length, length)
+    return pl.select(rows.alias(ITEMS)).to_series()
+
+
+def _from_rows(rows: Rows) -> pl.DataFrame:
+    for row_type in set(map(type, rows)) - {type(None)}:
+        if not issubclass(row_type, Collection) or issubclass(row_type, str | bytes | Mapping):
+            position = list(map(type, rows)).index(row_type)
+            raise TypeError(
+                f"each row must be a list of items, but row {position} is {rows[position]!r}"
+            )
+    filled = [() if row is None else row for row in rows]
+    lengths = pl.Series(list(map(len, filled)), dtype=pl.Int64)
+    # Given nested lists, Polars would cast each row to the type of the first: 2.5 to 2.
+    return regroup(_of_one_type(list(chain.from_iterable(filled))), lengths).to_frame()
+
+
+def _of_one_type(items: list[Any]) -> pl.Series:
+    if any(issubclass(item_type, float) for item_type in set(map(type, items))):
+        # pandas pads rows of any type with NaN.
+        items = [item if item == item else None for item in items]
+    examples = dict(zip(map(type, items), items, strict=True))
+    examples.pop(type(None), None)
+    dtypes = [pl.Series([example]).dtype for example in examples.values()]
+    kinds = {pl.Int64 if dtype.is_integer() else dtype.base_type() for dtype in dtypes}
+    if len(kinds) > 1 or pl.Object in kinds:
+        found = " and ".join(f"{kind.__name__} ({item!r})" for kind, item in examples.items())
+        raise TypeError(
+            f"all items must be of one type that Polars has, but the rows hold {found}; "
+            "convert them, with str(item) for instance"
+        )
+    return pl.Series(items)
