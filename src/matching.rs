@@ -1,0 +1,196 @@
+//! Which itemsets does a row hold? A trie of the itemsets is walked along the row's items only.
+
+use std::ops::Range;
+
+use crate::control::{Control, Pace, Result};
+use crate::index::push_bits;
+use crate::lists::Lists;
+
+/// Each itemset is a path from the root, rarest item first, so that most paths fail at once.
+/// Nodes are numbered level by level, so a node's children are neighbours.
+pub struct Matcher {
+    /// For each item, its place in the order of the paths.
+    ranks: Vec<u32>,
+    /// For each node, the rank of the item that leads to it. They ascend among siblings.
+    labels: Vec<u32>,
+    /// The children of node `i` are `first_child[i]..first_child[i + 1]`.
+    first_child: Vec<usize>,
+    /// For each node, the positions of the itemsets that end there.
+    ends: Lists,
+}
+
+impl Matcher {
+    /// Each itemset holds distinct codes below `items`, in any order. It may be empty or repeated.
+    pub fn new(itemsets: &Lists, items: usize, control: &Control) -> Result<Self> {
+        // Transposing twice, by way of the ranks, sorts every itemset in linear time.
+        let holders = itemsets.transposed(items, control)?;
+        let mut rarest_first: Vec<usize> = (0..items).collect();
+        rarest_first.sort_by_key(|&item| holders[item].len());
+        let mut ranks = vec![0; items];
+        (0..).zip(&rarest_first).for_each(|(rank, &item)| ranks[item] = rank);
+        let holders: Lists =
+            rarest_first.iter().map(|&item| holders[item].iter().copied()).collect();
+        let paths = holders.transposed(itemsets.len(), control)?;
+
+        let mut trie =
+            Self { ranks, labels: vec![0], first_child: vec![1], ends: Lists::default() };
+        // A node is the run of `order` whose paths pass through it. Each holds its next label.
+        let mut order: Vec<(Option<u32>, u32)> =
+            (0..paths.len() as u32).map(|at| (None, at)).collect();
+        let mut waiting = std::collections::VecDeque::from([(0, 0..order.len())]);
+        let mut pace = control.pace();
+        while let Some((depth, run)) = waiting.pop_front() {
+            pace.advance(16 * run.len())?;
+            let (mut start, run) = (run.start, &mut order[run]);
+            run.iter_mut().for_each(|(label, at)| *label = paths[*at as usize].get(depth).copied());
+            run.sort_unstable_by_key(|(label, _)| *label);
+            for branch in run.chunk_by(|a, b| a.0 == b.0) {
+                if let Some(label) = branch[0].0 {
+                    trie.labels.push(label);
+                    waiting.push_back((depth + 1, start..start + branch.len()));
+                } else {
+                    trie.ends.values.extend(branch.iter().map(|(_, at)| at));
+                }
+                start += branch.len();
+            }
+            trie.ends.end_list();
+            trie.first_child.push(trie.labels.len());
+        }
+        Ok(trie)
+    }
+
+    /// What one thread needs to match rows. It checks `control` as often as its work requires.
+    pub fn cursor<'a>(&'a self, control: &'a Control) -> Cursor<'a> {
+        Cursor {
+            trie: self,
+            pace: control.pace(),
+            row: Vec::new(),
+            held: vec![false; self.ranks.len()],
+            reached: Vec::new(),
+            matched: vec![0; self.ends.values.len().div_ceil(64)],
+        }
+    }
+
+    fn children(&self, node: usize) -> Range<usize> {
+        self.first_child[node]..self.first_child[node + 1]
+    }
+}
+
+pub struct Cursor<'a> {
+    trie: &'a Matcher,
+    pace: Pace<'a>,
+    /// The row as ranks, and as a flag for each rank.
+    row: Vec<u32>,
+    held: Vec<bool>,
+    /// Starts with the nodes whose paths the row holds.
+    reached: Vec<usize>,
+    /// A bit for each itemset, all clear between rows.
+    matched: Vec<u64>,
+}
+
+impl Cursor<'_> {
+    /// Appends the positions of the itemsets that `row` holds, ascending.
+    /// The row has distinct codes below `items`, in any order.
+    pub fn matches(&mut self, row: &[u32], found: &mut Vec<u32>) -> Result<()> {
+        self.row.clear();
+        self.row.extend(row.iter().map(|&item| self.trie.ranks[item as usize]));
+        self.row.iter().for_each(|&rank| self.held[rank as usize] = true);
+        let start = found.len();
+        let outcome = self.walk(found);
+        self.row.iter().for_each(|&rank| self.held[rank as usize] = false);
+        outcome?;
+
+        if 8 * (found.len() - start) < self.matched.len() {
+            found[start..].sort_unstable();
+        } else {
+            found.drain(start..).for_each(|at| self.matched[at as usize / 64] |= 1 << (at % 64));
+            for (nth, word) in (0..).zip(&mut self.matched) {
+                push_bits(found, 64 * nth, std::mem::take(word));
+            }
+        }
+        Ok(())
+    }
+
+    fn walk(&mut self, found: &mut Vec<u32>) -> Result<()> {
+        let Self { trie, pace, row, held, reached, .. } = self;
+        reached.resize(reached.len().max(1), 0);
+        let (mut next, mut len) = (0, 1);
+        while next < len {
+            let node = reached[next];
+            next += 1;
+            found.extend(trie.ends[node].iter().copied());
+            let children = trie.children(node);
+            let labels = &trie.labels[children.clone()];
+            pace.advance(labels.len())?;
+            if reached.len() < len + labels.len() {
+                reached.resize(len + labels.len(), 0);
+            }
+            // Every child is written and only those that the row holds are kept: no branch to miss.
+            if labels.len() <= 16 * row.len() {
+                for (child, &label) in children.zip(labels) {
+                    reached[len] = child;
+                    len += usize::from(held[label as usize]);
+                }
+            } else {
+                for nth in row.iter().filter_map(|rank| labels.binary_search(rank).ok()) {
+                    reached[len] = children.start + nth;
+                    len += 1;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::control::{Budget, Error};
+
+    fn random_lists(count: usize, items: u32, longest: usize, rng: &mut fastrand::Rng) -> Lists {
+        let list = |_| {
+            let mut list: Vec<u32> = (0..items).collect();
+            rng.shuffle(&mut list);
+            list.truncate(rng.usize(0..=longest));
+            list
+        };
+        (0..count).map(list).collect()
+    }
+
+    #[test]
+    fn matches_agree_with_a_scan() {
+        let (control, rng) = (Control::unlimited(1), &mut fastrand::Rng::with_seed(1));
+        for (count, items) in [(0, 0), (0, 5), (3, 0), (9, 4), (300, 9), (500, 200), (9000, 100)] {
+            let mut itemsets = random_lists(count, items, 5, rng);
+            if count > 1000 {
+                // Without the empty itemsets a short row has few matches, and they are sorted.
+                itemsets = itemsets.iter().filter(|set| set.len() > 1).map(<[_]>::to_vec).collect();
+            }
+            let matcher = Matcher::new(&itemsets, items as usize, &control).unwrap();
+            let mut cursor = matcher.cursor(&control);
+            for longest in [3, 12, 200] {
+                for row in random_lists(30, items, longest, rng).iter() {
+                    let holds = |at: &u32| itemsets[*at as usize].iter().all(|i| row.contains(i));
+                    let expected: Vec<u32> = (0..itemsets.len() as u32).filter(holds).collect();
+                    let mut found = vec![u32::MAX];
+                    cursor.matches(row, &mut found).unwrap();
+                    assert!(found[0] == u32::MAX && found[1..] == expected, "{count} {row:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_long_itemset_takes_no_stack_and_stops_on_request() {
+        let itemsets: Lists = std::iter::once(0..300_000).collect();
+        let (control, mut found) = (Control::unlimited(1), Vec::new());
+        let matcher = Matcher::new(&itemsets, 300_000, &control).unwrap();
+        matcher.cursor(&control).matches(&itemsets[0], &mut found).unwrap();
+        matcher.cursor(&control).matches(&itemsets[0][1..], &mut found).unwrap();
+        assert_eq!(found, [0]);
+
+        let control = Control::new(1, Budget::new(usize::MAX), Some(Box::new(|_| false)));
+        let outcome = matcher.cursor(&control).matches(&itemsets[0], &mut found);
+        assert_eq!(outcome, Err(Error::Interrupted));
+    }
+}
