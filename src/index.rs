@@ -1,8 +1,11 @@
 //! Which lists contain an itemset? The lists may be rows, or other itemsets.
 //!
 //! Every item has the positions of its lists, and frequent items have them as a bitmap too. A query
-//! either ANDs bitmaps or sifts the positions of its rarest item, whichever is less work.
+//! either ANDs bitmaps or sifts the positions of its rarest item, whichever is less work. Queries
+//! that keep pairing the same items move on to much shorter bitmaps: see [`projections`].
 
+mod bitmaps;
+mod projections;
 mod sinks;
 #[cfg(test)]
 mod tests;
@@ -10,29 +13,14 @@ mod tests;
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch, prelude::*, u64x8};
+use fearless_simd::{Simd, dispatch};
 
 use crate::control::{Control, Pace, Result};
 use crate::lists::Lists;
+use bitmaps::{And, BLOCK_BITS, Block, has_bit, push_bitmap, set_bit};
+use projections::Projections;
 pub(crate) use sinks::push_bits;
 use sinks::{Count, First, Sink};
-
-/// A cache line of a bitmap.
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
-struct Block([u64; 8]);
-
-impl Block {
-    #[inline(always)]
-    fn load<S: Simd>(&self, simd: S) -> u64x8<S> {
-        u64x8::from_slice(simd, &self.0)
-    }
-}
-
-const BLOCK_BITS: usize = 512;
-
-/// The most blocks that are ANDed at a time: few enough to stay in the first-level cache.
-const TILE: usize = 64;
 
 /// An item in a smaller share of the lists than one in this many gains nothing from a bitmap.
 const RAREST_BITMAP: usize = 1024;
@@ -40,11 +28,14 @@ const RAREST_BITMAP: usize = 1024;
 /// Bitmaps may take this much, plus twice what the positions take.
 const FREE_BITMAP_BYTES: usize = 8 << 20;
 
+/// With fewer positions than this, sifting them is as fast as looking projections up.
+const MIN_PROJECTED: usize = 32;
+
 #[derive(Clone, Copy)]
 struct Entry {
     support: u32,
-    /// Which of the bitmaps is the item's.
-    slot: Option<u32>,
+    /// The block at which the item's bitmap starts, if it has one.
+    start: Option<u32>,
 }
 
 pub struct Index {
@@ -105,7 +96,9 @@ pub struct Cursor<'a> {
 struct Scratch {
     rarest_first: Vec<u32>,
     candidates: Vec<u32>,
+    starts: Vec<u32>,
     tile: Vec<Block>,
+    projections: Projections,
 }
 
 impl Cursor<'_> {
@@ -149,7 +142,9 @@ impl Cursor<'_> {
                 dispatch!(crate::simd::level(), _simd => sink.take_mask(mask));
                 Ok(())
             }
-            Layout::Wide(wide) => wide.search(itemset, range, scratch, pace, sink),
+            Layout::Wide(wide) => dispatch!(crate::simd::level(), simd => {
+                wide.search(simd, itemset, range, scratch, pace, sink)
+            }),
         }
     }
 }
@@ -157,8 +152,10 @@ impl Cursor<'_> {
 impl Wide {
     fn new(lists: &Lists, items: usize, control: &Control) -> Result<Self> {
         let positions = lists.transposed(items, control)?;
-        let mut entries: Vec<_> =
-            positions.iter().map(|list| Entry { support: list.len() as u32, slot: None }).collect();
+        let mut entries: Vec<_> = positions
+            .iter()
+            .map(|list| Entry { support: list.len() as u32, start: None })
+            .collect();
 
         let blocks = lists.len().div_ceil(BLOCK_BITS);
         let room = FREE_BITMAP_BYTES + 2 * size_of_val(positions.values.as_slice());
@@ -170,91 +167,74 @@ impl Wide {
 
         let mut bitmaps = Vec::with_capacity(frequent.len() * blocks);
         let mut pace = control.pace();
-        for (slot, &item) in frequent.iter().enumerate() {
+        for item in frequent {
             pace.advance(positions[item].len() + blocks)?;
-            entries[item].slot = Some(slot as u32);
-            bitmaps.resize((slot + 1) * blocks, Block::default());
-            let bitmap = &mut bitmaps[slot * blocks..];
-            for position in positions[item].iter().map(|&position| position as usize) {
-                bitmap[position / BLOCK_BITS].0[position / 64 % 8] |= 1 << (position % 64);
-            }
+            entries[item].start = Some(bitmaps.len() as u32);
+            let bitmap = push_bitmap(&mut bitmaps, lists.len());
+            positions[item].iter().for_each(|&position| set_bit(bitmap, position as usize, true));
         }
         Ok(Self { lists: lists.len(), positions, entries, bitmaps })
     }
 
     #[inline(always)]
     fn bitmap(&self, item: u32) -> Option<&[Block]> {
-        let blocks = self.lists.div_ceil(BLOCK_BITS);
-        let slot = self.entries[item as usize].slot?;
-        Some(&self.bitmaps[slot as usize * blocks..][..blocks])
-    }
-
-    fn search(
-        &self,
-        itemset: &[u32],
-        range: Range<usize>,
-        scratch: &mut Scratch,
-        pace: &mut Pace,
-        sink: &mut impl Sink,
-    ) -> Result<()> {
-        let (mut least_support, mut all_have_bitmaps) = (u32::MAX, true);
-        for &item in itemset {
-            let entry = self.entries[item as usize];
-            least_support = least_support.min(entry.support);
-            all_have_bitmaps &= entry.slot.is_some();
-        }
-        // Sifting a position costs about as much as ANDing two blocks.
-        let blocks_to_and = self.lists / BLOCK_BITS * itemset.len().min(8);
-        let use_bitmaps = all_have_bitmaps && blocks_to_and / 2 <= least_support as usize;
-
-        let Scratch { rarest_first, candidates, tile } = scratch;
-        let mut itemset = itemset;
-        // A short itemset is ANDed to its end anyway, so its order does not matter.
-        if !use_bitmaps || itemset.len() > 12 {
-            itemset.clone_into(rarest_first);
-            rarest_first.sort_unstable_by_key(|&item| self.entries[item as usize].support);
-            itemset = rarest_first;
-        }
-        dispatch!(crate::simd::level(), simd => match use_bitmaps {
-            true => self.and_bitmaps(simd, itemset, range, tile, pace, sink),
-            false => self.sift_positions(itemset, range, candidates, pace, sink),
-        })
+        self.entries[item as usize].start.map(|start| &self.bitmaps[start as usize..])
     }
 
     #[inline(always)]
-    fn and_bitmaps<S: Simd, K: Sink>(
+    fn search<S: Simd, K: Sink>(
         &self,
         simd: S,
         itemset: &[u32],
         range: Range<usize>,
-        tile: &mut Vec<Block>,
+        scratch: &mut Scratch,
         pace: &mut Pace,
         sink: &mut K,
     ) -> Result<()> {
-        let (mut start, end) = (range.start / BLOCK_BITS, range.end.div_ceil(BLOCK_BITS));
-        tile.resize(TILE, Block::default());
-        while start < end && !sink.is_done() {
-            let tile = &mut tile[..K::BLOCKS.min(end - start)];
-            pace.advance(tile.len() * (itemset.len() + 8))?;
-            fill(tile, start * BLOCK_BITS, &range);
-            // Four bitmaps a pass keep the loads, and not the stores, the limit.
-            let mut any_left = true;
-            for items in itemset.chunks(4) {
-                let part = |nth: usize| {
-                    let bitmap = self.bitmap(items[nth.min(items.len() - 1)]);
-                    &bitmap.expect("the caller checked every item")[start..][..tile.len()]
-                };
-                any_left = and_into(simd, [part(0), part(1), part(2), part(3)], tile);
-                if !any_left {
-                    break;
-                }
-            }
-            if any_left {
-                sink.take_blocks(simd, (start * BLOCK_BITS) as u32, tile);
-            }
-            start += tile.len();
+        let Scratch { rarest_first, candidates, starts, tile, projections } = scratch;
+        let support = |item: u32| self.entries[item as usize].support;
+        let (mut rarest, mut all_have_bitmaps) = (u64::MAX, true);
+        for &item in itemset {
+            rarest = rarest.min(u64::from(support(item)) << 32 | u64::from(item));
+            all_have_bitmaps &= self.entries[item as usize].start.is_some();
         }
-        Ok(())
+        // Costs are in positions sifted. One costs about as much as two blocks ANDed.
+        let (cost_of_sifting, rarest) = ((rarest >> 32) as usize, rarest as u32);
+        let cost_of_bitmaps = match all_have_bitmaps {
+            true => self.lists / BLOCK_BITS * itemset.len().min(8) / 2,
+            false => usize::MAX,
+        };
+
+        if K::WANTS_ALL
+            && range.len() == self.lists
+            && itemset.len() > 2
+            && (MIN_PROJECTED..self.lists / 4).contains(&cost_of_sifting)
+        {
+            let cost = cost_of_sifting.min(cost_of_bitmaps);
+            if projections.prepare(self, rarest, itemset, cost, starts, pace)? {
+                let positions = &self.positions[rarest as usize];
+                let bits = 0..positions.len().next_multiple_of(BLOCK_BITS);
+                let query =
+                    And { blocks: &projections.blocks, starts, bits, positions: Some(positions) };
+                return query.run(simd, tile, pace, sink);
+            }
+        }
+
+        let use_bitmaps = cost_of_bitmaps <= cost_of_sifting;
+        let mut itemset = itemset;
+        // A short itemset is ANDed to its end anyway, so its order does not matter.
+        if !use_bitmaps || itemset.len() > 32 {
+            itemset.clone_into(rarest_first);
+            rarest_first.sort_unstable_by_key(|&item| support(item));
+            itemset = rarest_first;
+        }
+        if !use_bitmaps {
+            return self.sift_positions(itemset, range, candidates, pace, sink);
+        }
+        starts.clear();
+        starts.extend(itemset.iter().map(|&item| self.entries[item as usize].start.unwrap_or(0)));
+        And { blocks: &self.bitmaps, starts, bits: range, positions: None }
+            .run(simd, tile, pace, sink)
     }
 
     #[inline(always)]
@@ -267,7 +247,8 @@ impl Wide {
         sink: &mut K,
     ) -> Result<()> {
         let rarest = &self.positions[rarest_first[0] as usize];
-        for batch in within(rarest, range.start as u32, range.end as u32 - 1).chunks(K::POSITIONS) {
+        let step = if K::WANTS_ALL { 2048 } else { 64 };
+        for batch in within(rarest, range.start as u32, range.end as u32 - 1).chunks(step) {
             batch.clone_into(candidates);
             pace.advance(batch.len())?;
             for &item in &rarest_first[1..] {
@@ -276,11 +257,7 @@ impl Wide {
                 }
                 pace.advance(candidates.len())?;
                 match self.bitmap(item) {
-                    Some(bitmap) => keep(candidates, |position| {
-                        let position = position as usize;
-                        bitmap[position / BLOCK_BITS].0[position / 64 % 8] >> (position % 64) & 1
-                            == 1
-                    }),
+                    Some(bitmap) => keep(candidates, |position| has_bit(bitmap, position as usize)),
                     None => keep_listed(candidates, &self.positions[item as usize]),
                 }
             }
@@ -291,36 +268,6 @@ impl Wide {
         }
         Ok(())
     }
-}
-
-/// Sets the bits of `range` and no others, in a tile that starts at position `base`.
-#[inline(always)]
-fn fill(tile: &mut [Block], base: usize, range: &Range<usize>) {
-    let edge = |base: usize| {
-        Block(std::array::from_fn(|word| {
-            let from = |position: usize| {
-                u64::MAX.unbounded_shl(position.saturating_sub(base + 64 * word) as u32)
-            };
-            from(range.start) & !from(range.end)
-        }))
-    };
-    let last = tile.len() - 1;
-    tile.fill(Block([u64::MAX; 8]));
-    tile[0] = edge(base);
-    tile[last] = edge(base + last * BLOCK_BITS);
-}
-
-/// ANDs the bitmaps into `tile`, and tells whether a bit is left.
-#[inline(always)]
-fn and_into<S: Simd>(simd: S, [a, b, c, d]: [&[Block]; 4], tile: &mut [Block]) -> bool {
-    let zero = u64x8::splat(simd, 0);
-    let mut any = zero;
-    for ((((block, a), b), c), d) in tile.iter_mut().zip(a).zip(b).zip(c).zip(d) {
-        let common = block.load(simd) & a.load(simd) & b.load(simd) & c.load(simd) & d.load(simd);
-        common.store_slice(&mut block.0);
-        any |= common;
-    }
-    any.simd_eq(zero).any_false()
 }
 
 /// The part of an ascending list from `low` to `high`, inclusive.

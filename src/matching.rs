@@ -1,5 +1,6 @@
 //! Which itemsets does a row hold? A trie of the itemsets is walked along the row's items only.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::control::{Control, Pace, Result};
@@ -13,6 +14,8 @@ pub struct Matcher {
     ranks: Vec<u32>,
     /// For each node, the rank of the item that leads to it. They ascend among siblings.
     labels: Vec<u32>,
+    /// For each node, the further ranks that all its paths share before any ends or branches.
+    stems: Lists,
     /// The children of node `i` are `first_child[i]..first_child[i + 1]`.
     first_child: Vec<usize>,
     /// For each node, the positions of the itemsets that end there.
@@ -32,17 +35,28 @@ impl Matcher {
             rarest_first.iter().map(|&item| holders[item].iter().copied()).collect();
         let paths = holders.transposed(itemsets.len(), control)?;
 
-        let mut trie =
-            Self { ranks, labels: vec![0], first_child: vec![1], ends: Lists::default() };
+        let (stems, ends) = Default::default();
+        let mut trie = Self { ranks, labels: vec![0], stems, first_child: vec![1], ends };
         // A node is the run of `order` whose paths pass through it. Each holds its next label.
         let mut order: Vec<(Option<u32>, u32)> =
             (0..paths.len() as u32).map(|at| (None, at)).collect();
-        let mut waiting = std::collections::VecDeque::from([(0, 0..order.len())]);
+        let mut waiting = VecDeque::from([(0, 0..order.len())]);
         let mut pace = control.pace();
-        while let Some((depth, run)) = waiting.pop_front() {
-            pace.advance(16 * run.len())?;
+        while let Some((mut depth, run)) = waiting.pop_front() {
             let (mut start, run) = (run.start, &mut order[run]);
-            run.iter_mut().for_each(|(label, at)| *label = paths[*at as usize].get(depth).copied());
+            loop {
+                pace.advance(16 * run.len())?;
+                for (label, at) in run.iter_mut() {
+                    *label = paths[*at as usize].get(depth).copied();
+                }
+                let shared = run.first().and_then(|(label, _)| *label);
+                if shared.is_none() || run.iter().any(|(label, _)| *label != shared) {
+                    break;
+                }
+                trie.stems.values.extend(shared);
+                depth += 1;
+            }
+            trie.stems.end_list();
             run.sort_unstable_by_key(|(label, _)| *label);
             for branch in run.chunk_by(|a, b| a.0 == b.0) {
                 if let Some(label) = branch[0].0 {
@@ -82,7 +96,7 @@ pub struct Cursor<'a> {
     /// The row as ranks, and as a flag for each rank.
     row: Vec<u32>,
     held: Vec<bool>,
-    /// Starts with the nodes whose paths the row holds.
+    /// Starts with the nodes whose labels the row leads to.
     reached: Vec<usize>,
     /// A bit for each itemset, all clear between rows.
     matched: Vec<u64>,
@@ -118,6 +132,11 @@ impl Cursor<'_> {
         while next < len {
             let node = reached[next];
             next += 1;
+            let stem = &trie.stems[node];
+            pace.advance(stem.len())?;
+            if !stem.iter().all(|&rank| held[rank as usize]) {
+                continue;
+            }
             found.extend(trie.ends[node].iter().copied());
             let children = trie.children(node);
             let labels = &trie.labels[children.clone()];

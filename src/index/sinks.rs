@@ -2,18 +2,24 @@
 
 use fearless_simd::{Simd, prelude::*, u64x8};
 
-use super::{Block, TILE};
+use super::bitmaps::Block;
 
 /// Takes ascending positions, in whichever form the query has them.
 pub trait Sink {
-    /// How many blocks to AND, or positions to sift, before asking [`Sink::is_done`].
-    const BLOCKS: usize = TILE;
-    const POSITIONS: usize = 2048;
+    /// False if the first position will do, so that the query should take small steps.
+    const WANTS_ALL: bool = true;
 
     fn take_mask(&mut self, mask: u128);
 
-    /// The first bit of `blocks` is position `base`.
-    fn take_blocks<S: Simd>(&mut self, simd: S, base: u32, blocks: &[Block]);
+    /// The bits of `blocks` are numbered from `base`. Bit `i` stands for `positions[i]`, if there
+    /// are `positions`, or else for position `i`.
+    fn take_blocks<S: Simd>(
+        &mut self,
+        simd: S,
+        base: u32,
+        blocks: &[Block],
+        positions: Option<&[u32]>,
+    );
 
     fn take_positions(&mut self, positions: &[u32]);
 
@@ -40,11 +46,17 @@ impl Sink for Vec<u32> {
     }
 
     #[inline(always)]
-    fn take_blocks<S: Simd>(&mut self, simd: S, base: u32, blocks: &[Block]) {
+    fn take_blocks<S: Simd>(
+        &mut self,
+        simd: S,
+        base: u32,
+        blocks: &[Block],
+        positions: Option<&[u32]>,
+    ) {
         // Most words hold no bit or one, which no branch predicts. So empty words are skipped by a
         // mask, and each other word writes four positions, of which only the real ones are kept.
         let zero = u64x8::splat(simd, 0);
-        let mut len = self.len();
+        let (start, mut len) = (self.len(), self.len());
         self.resize(len + Count::of(simd, blocks) as usize + 4, 0);
         let found = self.as_mut_slice();
         for (group, blocks) in blocks.chunks(8).enumerate() {
@@ -72,6 +84,9 @@ impl Sink for Vec<u32> {
             }
         }
         self.truncate(len);
+        if let Some(positions) = positions {
+            self[start..].iter_mut().for_each(|bit| *bit = positions[*bit as usize]);
+        }
     }
 
     #[inline(always)]
@@ -100,7 +115,7 @@ impl Sink for Count {
     }
 
     #[inline(always)]
-    fn take_blocks<S: Simd>(&mut self, simd: S, _: u32, blocks: &[Block]) {
+    fn take_blocks<S: Simd>(&mut self, simd: S, _: u32, blocks: &[Block], _: Option<&[u32]>) {
         self.0 += Self::of(simd, blocks);
     }
 
@@ -113,8 +128,7 @@ impl Sink for Count {
 pub struct First(pub Option<u32>);
 
 impl Sink for First {
-    const BLOCKS: usize = 16;
-    const POSITIONS: usize = 64;
+    const WANTS_ALL: bool = false;
 
     #[inline(always)]
     fn take_mask(&mut self, mask: u128) {
@@ -122,10 +136,17 @@ impl Sink for First {
     }
 
     #[inline(always)]
-    fn take_blocks<S: Simd>(&mut self, _: S, base: u32, blocks: &[Block]) {
+    fn take_blocks<S: Simd>(
+        &mut self,
+        _: S,
+        base: u32,
+        blocks: &[Block],
+        positions: Option<&[u32]>,
+    ) {
         let mut words = blocks.iter().flat_map(|block| block.0).enumerate();
         let first = words.find(|&(_, word)| word != 0);
-        self.0 = first.map(|(nth, word)| base + 64 * nth as u32 + word.trailing_zeros());
+        let bit = first.map(|(nth, word)| base + 64 * nth as u32 + word.trailing_zeros());
+        self.0 = bit.map(|bit| positions.map_or(bit, |positions| positions[bit as usize]));
     }
 
     #[inline(always)]

@@ -49,6 +49,30 @@ fn queries_agree_with_a_scan() {
 }
 
 #[test]
+fn queries_whose_pairs_repeat_use_projections_and_agree_with_a_scan() {
+    let (control, rng) = (Control::unlimited(1), &mut fastrand::Rng::with_seed(3));
+    // Item 0 is the pivot. In the larger table its lists fill more than one tile.
+    for count in [1000, 200_000] {
+        let list = |_| (0..8).filter(|&i| rng.f64() < if i == 0 { 0.2 } else { 0.7 }).collect();
+        let lists: Lists = (0..count).map::<Vec<u32>, _>(list).collect();
+        let index = Index::new(&lists, 8, &control).unwrap();
+        let mut cursor = index.cursor(&control);
+        for itemset in [&[1, 0, 2][..], &[2, 3, 4, 5, 0, 6, 7]] {
+            let holds = |at: &u32| itemset.iter().all(|item| lists[*at as usize].contains(item));
+            let expected: Vec<u32> = index.all().filter(holds).collect();
+            let before = cursor.scratch.projections.blocks.len();
+            for _ in 0..2000 {
+                assert_eq!(cursor.count(itemset, index.all()), Ok(expected.len() as u64));
+            }
+            assert!(cursor.scratch.projections.blocks.len() > before);
+            let mut found = vec![7];
+            cursor.positions(itemset, index.all(), &mut found).unwrap();
+            assert!(found[0] == 7 && found[1..] == expected);
+        }
+    }
+}
+
+#[test]
 fn bitmaps_stay_in_proportion_to_the_input() {
     let lists: Lists = (0..200_000).map(|list| [list % 900]).collect();
     let control = Control::unlimited(1);
