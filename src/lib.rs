@@ -1,5 +1,26 @@
 //! Closed itemset mining. This crate knows neither Python nor Polars.
+//!
+//! Data flows one way: [`table`] reduces encoded rows, [`plan`] picks a miner, [`schedule`] runs
+//! the [`search`] on threads, and a [`sink`] takes what it finds. [`job`] ties these together.
 
+#![allow(clippy::needless_range_loop, reason = "kernels index several columns by one plane")]
+
+pub mod buffer;
 pub mod control;
+pub mod found;
 pub mod lists;
+pub mod miners;
+pub mod multiset;
+pub mod names;
+pub mod query;
+pub mod search;
+pub mod simd;
+pub mod table;
 pub mod threads;
+
+pub static TUNE: [std::sync::atomic::AtomicUsize; 32] = [const { std::sync::atomic::AtomicUsize::new(0) }; 32];
+#[inline(always)]
+pub fn tune(i: usize, default: usize) -> usize {
+    if !cfg!(tuning) { return default; }
+    match TUNE[i].load(std::sync::atomic::Ordering::Relaxed) { 0 => default, v => v - 1 }
+}

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, Range};
 
-use crate::control::{Control, Result};
+use crate::control::{Control, Pace, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Lists {
@@ -58,16 +58,24 @@ impl Lists {
 
     /// For each value below `width`, the lists that hold it, ascending.
     pub fn transposed(&self, width: usize, control: &Control) -> Result<Lists> {
-        let mut offsets = vec![0; width + 2];
-        for values in self.values.chunks(1 << 20) {
-            control.check()?;
+        let mut transposed = Lists::default();
+        self.transpose_into(width, &mut transposed, &mut control.pace())?;
+        Ok(transposed)
+    }
+
+    pub fn transpose_into(&self, width: usize, into: &mut Lists, pace: &mut Pace) -> Result<()> {
+        into.offsets.clear();
+        into.offsets.resize(width + 2, 0);
+        let offsets = &mut into.offsets[..];
+        for values in self.values.chunks(1 << 16) {
+            pace.advance(values.len())?;
             values.iter().for_each(|&value| offsets[value as usize + 2] += 1);
         }
         for value in 2..offsets.len() {
             offsets[value] += offsets[value - 1];
         }
-        let mut values = vec![0; self.values.len()];
-        let mut pace = control.pace();
+        crate::buffer::make_room(&mut into.values, self.values.len());
+        let values = &mut into.values[..];
         for (position, list) in self.iter().enumerate() {
             pace.advance(list.len())?;
             for &value in list {
@@ -76,8 +84,8 @@ impl Lists {
                 *next += 1;
             }
         }
-        offsets.pop();
-        Ok(Lists { offsets, values })
+        into.offsets.pop();
+        Ok(())
     }
 }
 

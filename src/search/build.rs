@@ -1,0 +1,257 @@
+//! Builds the table of a sparse frame's child, in the form that suits it.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use fearless_simd::prelude::*;
+
+use super::bitsets::{NAME, PLANE, SIZE, WEIGHT, grow, planes_for, with_width};
+use super::by_set::{KeyLayout, fill_first, needs_no_order};
+use super::frame::{Form, Frame, MASK_PLANES, Sparse};
+use super::sparse::{Step, TALLY_BITS, Tallies};
+use super::{Kernel, kernel};
+use crate::control::Result;
+use crate::simd::sort_distinct;
+use crate::tune;
+
+/// Bitset kernels add weights in signed 32-bit lanes; heavier nodes stay sparse.
+const LANE_LIMIT: u64 = i32::MAX as u64 - 1;
+/// The most words that a table of bitsets may have.
+const WORD_LIMIT: u64 = 1 << 27;
+
+impl Kernel<'_> {
+    /// Compares rough costs, in cycles, of building the node's children in each form.
+    #[inline(always)]
+    pub(super) fn choose_form(&self, step: Step, total: u64) -> Form {
+        let (candidates, finished) = self.tallies.kept();
+        let weight = |&(splitter, _): &(u32, u64)| step.table.splitters.weights[splitter as usize];
+        let reach: u64 = candidates.iter().map(weight).sum();
+        let splitters = candidates.len() + finished.len();
+        let planes = total.div_ceil(32);
+        let fits_sets = reach <= LANE_LIMIT
+            && KeyLayout::for_entries(splitters).fits(total)
+            && (planes + PLANE as u64) * (splitters as u64 + 16) <= WORD_LIMIT;
+        if total <= TALLY_BITS {
+            return if fits_sets { Form::BySet } else { Form::Sparse };
+        }
+        let (bits, elements) = (reach + finished.len() as u64, step.elements.len() as f64);
+        let fits_bits = total <= LANE_LIMIT
+            && bits <= 32 * MASK_PLANES as u64
+            && step.elements.len() as u64 <= WORD_LIMIT;
+
+        let entries = |splitters: &[(u32, u64)]| {
+            splitters.iter().map(|&(_, tally)| tally as f64).sum::<f64>() * elements / total as f64
+        };
+        let (children, held) = (candidates.len() as f64, entries(candidates));
+        let length = (held + entries(finished)) / elements;
+        let sparse = held * (length * tune(13, 12) as f64 / 4.0 + 15.0) + children * 150.0;
+        let scanned = splitters as f64 - children / 4.0;
+        let by_set = children * (scanned * (planes + 1) as f64 * tune(14, 8) as f64 / 20.0 + 60.0);
+        let planes = planes_for(bits.min(1 << 20) as usize) as f64;
+        let by_bit = (children * elements * (3.0 + planes) / 5.0 + held * (4.0 + 2.0 * planes)) * tune(15, 8) as f64 / 8.0;
+        // Where entries are dense, merging them repays again at every level below.
+        let dense = held > children * elements * tune(16, 8) as f64 / 100.0 && total >= bits * tune(17, 8) as u64 / 4;
+        let by_set = if fits_sets { by_set } else { f64::INFINITY };
+        if fits_bits && (dense || by_bit < sparse.min(by_set)) {
+            Form::ByBit
+        } else if by_set < sparse {
+            Form::BySet
+        } else {
+            Form::Sparse
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn build<S: Simd>(
+        &mut self,
+        simd: S,
+        form: Form,
+        step: Step,
+        child: &mut Frame,
+    ) -> Result<bool> {
+        kernel!(simd, {
+            match form {
+                Form::Sparse => self.build_sparse(step, child),
+                Form::ByBit => self.build_by_bit(simd, step, child),
+                Form::BySet => self.build_by_set(simd, step, child),
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn build_by_set<S: Simd>(&mut self, simd: S, step: Step, child: &mut Frame) -> Result<bool> {
+        let Step { table, elements, .. } = step;
+        let (size, as_bits) = (child.remaining as u32, child.remaining <= TALLY_BITS);
+        let (candidates, finished) = self.tallies.kept();
+        let (entries, planes) = (candidates.len() + finished.len(), planes_for(size as usize));
+        let size_of = |tally: u64| if as_bits { tally.count_ones() } else { tally as u32 };
+        let layout = KeyLayout::for_entries(entries);
+        let keys = grow(&mut self.keys, candidates.len());
+        for (at, key) in keys.iter_mut().enumerate() {
+            *key = (size - size_of(candidates[at].1)) << layout.shift | at as u32;
+        }
+        if !needs_no_order(self.rules.kind, size as usize, candidates.len()) {
+            sort_distinct(simd, keys);
+            self.work += 12 * candidates.len() as u64;
+        }
+
+        // One spare entry takes the bits of the splitters that were dropped.
+        child.sets.reset(planes, entries + 1);
+        let (words, stride) = (&mut child.sets.words[..], child.sets.stride);
+        let ordered = keys.iter().map(|&key| &candidates[layout.entry(key)]).chain(finished);
+        ordered.clone().enumerate().for_each(|(entry, &(splitter, tally))| {
+            let weight = table.splitters.weights[splitter as usize];
+            words[WEIGHT * stride + entry] = if entry < candidates.len() { weight as u32 } else { 1 };
+            words[NAME * stride + entry] = table.splitters.name(splitter);
+            words[SIZE * stride + entry] = size_of(tally);
+            words[PLANE * stride + entry] = tally as u32;
+            words[(PLANE + planes - 1) * stride + entry] = (tally >> (32 * (planes - 1) % 64)) as u32;
+        });
+        (child.sets.len, child.candidates) = (entries, candidates.len());
+        self.work += 50 + 6 * entries as u64;
+        if !as_bits {
+            let places = grow(&mut self.spare, table.splitters.weights.len());
+            places.fill(entries as u32);
+            ordered.enumerate().for_each(|(entry, &(splitter, _))| places[splitter as usize] = entry as u32);
+            words[PLANE * stride..(PLANE + planes) * stride].fill(0);
+            let mut bit = 0;
+            for &element in elements {
+                let holders = &table.holders[element as usize];
+                let end = bit + table.elements.weights[element as usize] as usize;
+                while bit < end {
+                    let run = (end - bit).min(32 - bit % 32);
+                    let bits = u32::MAX >> (32 - run) << (bit % 32);
+                    let column = &mut words[(PLANE + bit / 32) * stride..][..stride];
+                    holders.iter().for_each(|&splitter| column[places[splitter as usize] as usize] |= bits);
+                    self.work += 10 + 2 * holders.len() as u64;
+                    self.pace.advance(holders.len())?;
+                    bit += run;
+                }
+            }
+        }
+        fill_first(grow(&mut child.own, planes), size as usize);
+        if self.rules.names_elements() {
+            self.reporter.trail.set_legend(elements.iter().map(|&element| table.elements.name(element)));
+        }
+        Ok(self.open_by_set(simd, child))
+    }
+
+    #[inline(always)]
+    fn build_by_bit<S: Simd>(&mut self, simd: S, step: Step, child: &mut Frame) -> Result<bool> {
+        let Step { table, elements, .. } = step;
+        let Tallies { of, candidates, finished, counts, .. } = &mut self.tallies;
+        let (candidates, finished) = (&mut candidates[..counts.0], &finished[..counts.1]);
+        // Bits in the order of the items make itemsets come out sorted.
+        candidates.sort_unstable_by_key(|&(splitter, _)| (table.splitters.name(splitter), splitter));
+        if self.rules.names_splitters() {
+            let names = candidates.iter().map(|&(splitter, _)| table.splitters.name(splitter));
+            self.reporter.trail.set_legend(names);
+        }
+        // A candidate has as many bits as it weighs.
+        let owners = &mut self.keys;
+        owners.clear();
+        for &(splitter, _) in &*candidates {
+            let weight = table.splitters.weights[splitter as usize];
+            owners.extend(std::iter::repeat_n(splitter, weight as usize));
+        }
+        let (mut free, mut live) = ([0; MASK_PLANES], [0; MASK_PLANES]);
+        fill_first(&mut free, owners.len());
+        owners.extend(finished.iter().map(|&(splitter, _)| splitter));
+        fill_first(&mut live, owners.len());
+
+        let planes = planes_for(owners.len());
+        child.sets.reset(planes.next_multiple_of(2), elements.len());
+        let (words, stride) = (&mut child.sets.words[..], child.sets.stride);
+        for (pair, owners) in owners.chunks(64).enumerate() {
+            owners.iter().enumerate().for_each(|(bit, &owner)| of[owner as usize] |= 1 << bit);
+            for (entry, &element) in elements.iter().enumerate() {
+                let holders = &table.holders[element as usize];
+                let bits = holders.iter().fold(0, |bits, &splitter| bits | of[splitter as usize]);
+                words[(PLANE + 2 * pair) * stride + entry] = bits as u32;
+                words[(PLANE + 2 * pair + 1) * stride + entry] = (bits >> 32) as u32;
+                self.work += 12 + holders.len() as u64;
+                self.pace.advance(holders.len())?;
+            }
+            owners.iter().for_each(|&owner| of[owner as usize] = 0);
+        }
+        for (entry, &element) in elements.iter().enumerate() {
+            words[WEIGHT * stride + entry] = table.elements.weights[element as usize] as u32;
+            words[NAME * stride + entry] = table.elements.name(element);
+        }
+        (child.sets.len, child.sets.planes, child.closure) = (elements.len(), planes, [0; MASK_PLANES]);
+        Ok(with_width!(planes, W => self.open_by_bit::<S, W>(simd, child, free, live)))
+    }
+
+    #[inline(always)]
+    fn build_sparse(&mut self, step: Step, child: &mut Frame) -> Result<bool> {
+        let Step { table: from, elements, .. } = step;
+        // The last table at this depth lends its buffers, unless another thread still reads it.
+        let mut shared = child.sparse.take().filter(|table| Arc::strong_count(table) == 1).unwrap_or_default();
+        let Sparse { holders, held, elements: element_side, splitters } = Arc::make_mut(&mut shared);
+        let Tallies { of, candidates, finished, counts, .. } = &mut self.tallies;
+        let (candidates, finished) = (&mut candidates[..counts.0], &finished[..counts.1]);
+        let as_bits = child.remaining <= TALLY_BITS;
+        let weight_of = |tally: u64| if as_bits { tally.count_ones().into() } else { tally };
+        candidates.sort_unstable_by_key(|&(splitter, tally)| (Reverse(weight_of(tally)), splitter));
+
+        splitters.weights.clear();
+        splitters.names.clear();
+        for (rank, &(splitter, _)) in candidates.iter().chain(finished).enumerate() {
+            of[splitter as usize] = rank as u64 + 1;
+            splitters.weights.push(from.splitters.weights[splitter as usize]);
+            splitters.names.extend(from.splitters.names.get(splitter as usize));
+        }
+
+        let entries: usize = elements.iter().map(|&element| from.holders.span(element as usize).len()).sum();
+        holders.offsets.truncate(1);
+        element_side.weights.clear();
+        element_side.names.clear();
+        crate::buffer::make_room(&mut holders.values, entries + 1);
+        let values = &mut holders.values[..];
+        let mut filled = 0;
+        for &element in elements {
+            let (start, mut lowest) = (filled, u32::MAX);
+            for &splitter in &from.holders[element as usize] {
+                let rank = (of[splitter as usize] as u32).wrapping_sub(1);
+                values[filled] = rank;
+                filled += usize::from(rank != u32::MAX);
+                lowest = lowest.min(rank);
+            }
+            self.pace.advance(filled - start)?;
+            if lowest as usize >= candidates.len() {
+                filled = start;
+                continue;
+            }
+            holders.offsets.push(filled);
+            element_side.weights.push(from.elements.weights[element as usize]);
+            element_side.names.extend(from.elements.names.get(element as usize));
+        }
+        holders.values.truncate(filled);
+        candidates.iter().chain(finished).for_each(|&(splitter, _)| of[splitter as usize] = 0);
+        holders.transpose_into(splitters.weights.len(), held, &mut self.pace)?;
+        held.offsets.truncate(candidates.len() + 1);
+
+        // An element is of no use to a child for which it has too few candidates.
+        let need = self.rules.joined.min.saturating_sub(child.joined);
+        if need > 1 {
+            let reach = grow(&mut self.spare, holders.len());
+            reach.fill(0);
+            let (need, mut kept, mut start) = (need.min(u32::MAX.into()) as u32, 0, 0);
+            for (end, &weight) in held.offsets[1..].iter_mut().zip(&splitters.weights) {
+                self.pace.advance(*end - start)?;
+                for at in start..*end {
+                    let element = held.values[at];
+                    let reach = &mut reach[element as usize];
+                    *reach = reach.saturating_add(weight.min(need.into()) as u32);
+                    held.values[kept] = element;
+                    kept += usize::from(*reach >= need);
+                }
+                (start, *end) = (*end, kept);
+            }
+        }
+        self.work += (200 + 30 * elements.len() + 2 * entries + 6 * filled + 40 * candidates.len()) as u64;
+        (child.form, child.candidates, child.children) = (Form::Sparse, candidates.len(), 0..candidates.len());
+        child.sparse = Some(shared);
+        Ok(true)
+    }
+}

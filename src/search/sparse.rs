@@ -1,0 +1,153 @@
+//! Frames that are index arrays. One pass over a child's elements tallies every splitter; the
+//! child then takes whichever form promises to be cheapest.
+
+use fearless_simd::prelude::*;
+
+use super::bitsets::grow;
+use super::frame::{Frame, Sparse};
+use super::{Kernel, kernel};
+use crate::control::Result;
+use crate::query::Kind;
+
+/// From a sparse table to the node that keeps `elements`.
+#[derive(Clone, Copy)]
+pub struct Step<'a> {
+    pub table: &'a Sparse,
+    pub elements: &'a [u32],
+    /// The splitter that joins. Those below it are candidates, and those above it are finished.
+    pub pivot: u32,
+    /// Further splitters that join even where the kind of itemset takes no closure.
+    pub forced: &'a [u32],
+    pub joined: u64,
+}
+
+/// The most weight for which a tally is the very bitset of a splitter's elements.
+pub const TALLY_BITS: u64 = 64;
+
+#[derive(Default)]
+pub struct Tallies {
+    /// For each splitter, the weight or the bitset of its elements. All zero between uses.
+    pub of: Vec<u64>,
+    touched: Vec<u32>,
+    /// The splitters that hold enough of the node's elements, and their tallies.
+    pub candidates: Vec<(u32, u64)>,
+    pub finished: Vec<(u32, u64)>,
+    pub counts: (usize, usize),
+}
+
+impl Tallies {
+    /// The candidates, and the finished splitters.
+    #[inline(always)]
+    pub fn kept(&self) -> (&[(u32, u64)], &[(u32, u64)]) {
+        (&self.candidates[..self.counts.0], &self.finished[..self.counts.1])
+    }
+}
+
+impl Kernel<'_> {
+    #[inline(always)]
+    pub(super) fn project<S: Simd>(&mut self, simd: S, step: Step, child: &mut Frame) -> Result<bool> {
+        kernel!(simd, {
+            let Step { table, elements, pivot, .. } = step;
+            let (kind, least) = (self.rules.kind, self.rules.remaining.min);
+            let (mut total, mut entries) = (0, 0);
+            for &element in elements {
+                total += table.elements.weights[element as usize];
+                entries += table.holders.span(element as usize).len();
+            }
+            self.work += 20 + 4 * elements.len() as u64;
+            if total < least {
+                return Ok(false);
+            }
+            let as_bits = total <= TALLY_BITS;
+            let touched = self.tally(step, entries, as_bits)?;
+
+            let Tallies { of, touched: splitters, candidates, finished, counts } = &mut self.tallies;
+            let (candidates, finished) = (grow(candidates, touched + 1), grow(finished, touched + 1));
+            let (mut joined, mut repeat) = (step.joined, false);
+            let (mut kept, mut kept_finished) = (0, 0);
+            for &splitter in &splitters[..touched] {
+                let tally = std::mem::take(&mut of[splitter as usize]);
+                let weight = if as_bits { tally.count_ones().into() } else { tally };
+                if weight == total {
+                    let must_join = splitter == pivot || step.forced.contains(&splitter);
+                    if splitter > pivot {
+                        repeat |= kind.is_closed();
+                        continue;
+                    } else if kind.is_closed() || must_join {
+                        joined += table.splitters.weights[splitter as usize];
+                        if self.rules.names_splitters() {
+                            self.reporter.trail.join(table.splitters.name(splitter));
+                        }
+                        continue;
+                    } else if kind == Kind::Generators {
+                        continue;
+                    }
+                }
+                (candidates[kept], finished[kept_finished]) = ((splitter, tally), (splitter, tally));
+                kept += usize::from((weight >= least) & (splitter < pivot));
+                kept_finished += usize::from((weight >= least) & (splitter > pivot));
+            }
+            *counts = (kept, if kind.is_closed() { kept_finished } else { 0 });
+            self.work += (80 + 10 * elements.len() + 3 * entries + 4 * touched) as u64;
+            if repeat {
+                return Ok(false);
+            }
+
+            let wanted = kind != Kind::Maximal || kept + kept_finished == 0;
+            if joined < self.rules.joined.min {
+                let weight = |&(splitter, _): &(u32, u64)| table.splitters.weights[splitter as usize];
+                if joined + candidates[..kept].iter().map(weight).sum::<u64>() < self.rules.joined.min {
+                    return Ok(false);
+                }
+            }
+            (child.joined, child.remaining) = (joined, total);
+            let form = (kept > 0 && joined < self.rules.joined.max).then(|| self.choose_form(step, total));
+            // A frame split by bit reports its own node.
+            let by_bit = form == Some(super::Form::ByBit);
+            if wanted && !by_bit && self.reporter.note(&self.rules, joined, total) {
+                let named = if self.rules.names_elements() { elements } else { &[] };
+                self.reporter.names(simd, named.iter().map(|&element| table.elements.name(element)));
+            }
+            match form {
+                Some(form) => self.build(simd, form, step, child),
+                None => Ok(false),
+            }
+        })
+    }
+
+    /// Tallies the splitters of the step's elements; returns how many are listed as touched.
+    #[inline(always)]
+    fn tally(&mut self, step: Step, entries: usize, as_bits: bool) -> Result<usize> {
+        let width = step.table.splitters.weights.len();
+        let tallies = grow(&mut self.tallies.of, width);
+        let touched = grow(&mut self.tallies.touched, width + 1);
+        // With many entries it is cheaper to look at every splitter afterwards.
+        let listing = entries < width * crate::tune(12, 8) / 4;
+        let (mut listed, mut next_bit) = (0, 0);
+        for &element in step.elements {
+            let holders = &step.table.holders[element as usize];
+            let mut tally = step.table.elements.weights[element as usize];
+            if as_bits {
+                (tally, next_bit) = (u64::MAX >> (64 - tally) << next_bit, next_bit + tally);
+            }
+            self.pace.advance(holders.len())?;
+            if listing {
+                for &splitter in holders {
+                    let before = tallies[splitter as usize];
+                    tallies[splitter as usize] = before + tally;
+                    touched[listed] = splitter;
+                    listed += usize::from(before == 0);
+                }
+            } else {
+                holders.iter().for_each(|&splitter| tallies[splitter as usize] += tally);
+            }
+        }
+        if !listing {
+            for (splitter, &tally) in tallies.iter().enumerate() {
+                touched[listed] = splitter as u32;
+                listed += usize::from(tally != 0);
+            }
+        }
+        Ok(listed)
+    }
+}
