@@ -66,8 +66,9 @@ def regroup(values: pl.Series, lengths: pl.Series) -> pl.Series:
     """The `items` column that takes `lengths` of `values` for each row in turn."""
     if lengths.is_empty():
         return pl.Series(ITEMS, [], dtype=pl.List(values.dtype))
-    length = pl.lit(lengths)
-    rows = pl.lit(values.implode()).list.slice(length.cum_sum() - length, length)
+    ends = lengths.cum_sum()
+    # Not list.slice, which returns the physical type when it repeats one list: dates as integers.
+    rows = pl.lit(values.implode()).list.gather(pl.int_ranges(ends - lengths, ends))
     return pl.select(rows.alias(ITEMS)).to_series()
 
 

@@ -9,10 +9,11 @@ from itertools import dropwhile, islice
 import polars as pl
 
 from polars_itemsets._read.options import ambiguous, excerpt
+from polars_itemsets._read.source import scan_lines
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 1 << 18
-_HEAD_LINES = 200
+HEAD_LINES = 200
 _QUOTED = r'"(?:[^"]|"")*"'
 # Unquoted text marks its cells' ends, and the line breaks inside cells, with these.
 _CELL_END, _LINE_BREAK = "\x1f", "\x1e"
@@ -31,7 +32,7 @@ class Cells:
 
     def head(self) -> list[list[str]]:
         """The first records that hold anything."""
-        return [cells for _, cells in islice(self.records(), _HEAD_LINES)]
+        return [cells for _, cells in islice(self.records(), HEAD_LINES)]
 
     def records(self) -> Iterator[tuple[int, list[str]]]:
         """Each record that holds anything, with its last line's number. Too slow for the bulk."""
@@ -42,14 +43,15 @@ class Cells:
 
     def lists(self) -> tuple[pl.LazyFrame, pl.Expr]:
         """The lines, and an expression for the list of each one's cells."""
-        cell = pl.element().str.strip_chars()
+        cell = pl.element()
         if b'"' not in self.text:
             text, separator = self.text, self.separator
         else:
             self._require_closed_quotes()
             text, separator = self._unquoted(), _CELL_END
             cell = cell.str.replace_all(_LINE_BREAK, "\n", literal=True)
-        return pl.scan_lines(text), pl.col("line").str.split(separator).list.eval(cell)
+        cells = pl.col("line").str.split(separator).list.eval(cell.str.strip_chars())
+        return scan_lines(text), cells
 
     def table(self, width: int) -> pl.DataFrame:
         """The records that hold anything, in `width` columns. An empty cell is null."""
@@ -133,7 +135,7 @@ def too_many_cells(number: int, cells: list[str], separator: str) -> ValueError:
     return ValueError(
         f"line {number} has more cells than the header: {excerpt(separator.join(cells))}\n"
         f"Quote cells that hold {separator!r}. If the header is further down, pass `skip_lines`; "
-        "if lines are lists of items, `layout='baskets'`"
+        "if a column has no name, give it one; if lines are lists of items, `layout='baskets'`"
     )
 
 

@@ -30,10 +30,11 @@ def read_cxt(text: bytes) -> pl.DataFrame:
 def _after_header(lines: list[str]) -> tuple[int, int, list[str]]:
     """The numbers of objects and attributes, and the lines below them.
 
-    The name may be missing or a number, as may objects' names, so the count of lines decides.
+    The name may be missing or a number, as may objects' names, so the lines below decide.
     """
     problem = "it begins with a line 'B', then its name, then the numbers of objects and attributes"
-    for start in (2, 1):
+    name_likely = len(lines) < 3 or lines[2] != str(len(lines[-1]))
+    for start in (2, 1) if name_likely else (1, 2):
         sizes, rest = lines[start : start + 2], lines[start + 2 :]
         if len(sizes) == 2 and lines[0].upper() == "B" and all(map(str.isdecimal, sizes)):
             height, width = map(int, sizes)

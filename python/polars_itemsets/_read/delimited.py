@@ -3,16 +3,19 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import islice, takewhile
 
 import polars as pl
 
 from polars_itemsets._frames import ITEMS
-from polars_itemsets._read.cells import Cells, too_many_cells
+from polars_itemsets._read.cells import HEAD_LINES, Cells, too_many_cells
 from polars_itemsets._read.layouts import Roles, reshape
 from polars_itemsets._read.numbers import onehot_numbers, quantities
 from polars_itemsets._read.options import LAYOUT_CHOICES, Options, OptionsError, ambiguous
 
 _INDEX = "index"
+_NUMBERED = re.compile(r"(?:item|product|article|column|v)[ _]?\d+", re.IGNORECASE)
+_TOTAL = re.compile(r"(?:grand )?totals?:?", re.IGNORECASE)
 
 
 def read_delimited(text: bytes, options: Options, *, tabs: bool) -> pl.DataFrame:
@@ -24,6 +27,8 @@ def read_delimited(text: bytes, options: Options, *, tabs: bool) -> pl.DataFrame
         return _baskets(cells, options)
     table, index = _table(cells, options)
     roles = Roles.of(table.columns, replace(options, keep=(*index, *options.keep)))
+    if options.layout != "categories":
+        table = _without_total(table, roles)
     if roles.quantity is not None:
         table = table.with_columns(quantities(table[roles.quantity]))
     if options.layout == "onehot":
@@ -36,12 +41,8 @@ def _baskets(cells: Cells, options: Options) -> pl.DataFrame:
     if options.item is not None:
         raise OptionsError("in a CSV file, `item` is for `layout='long'`")
     head = cells.head()
-    if options.has_header is None and _is_numbered_header(head):
-        raise ambiguous(
-            cells.text,
-            "the first line looks like a header",
-            "  `has_header=True`   it is one\n  `has_header=False`  it is a row",
-        )
+    if options.has_header is None:
+        _require_rows_from_the_start(cells)
     above = (_line_with_names(head, options) or 0) + 1 if options.has_header and head else 0
     header = head[above - 1] if above else []
     names = _names(header, max(map(len, head), default=1), options)
@@ -71,14 +72,35 @@ def _baskets(cells: Cells, options: Options) -> pl.DataFrame:
     )
 
 
-def _is_numbered_header(head: list[list[str]]) -> bool:
-    """Whether the first line is like "Item1,Item2,Item3", and no later one has such a cell."""
-    if len(head) < 2:
-        return False
-    numbered = re.compile(r"(?:item|product|article|column|v)[ _]?\d+", re.IGNORECASE).fullmatch
-    return sum(bool(numbered(cell)) for cell in head[0]) >= 2 and not any(
-        numbered(cell) for cells in head[1:] for cell in cells
-    )
+def _require_rows_from_the_start(cells: Cells) -> None:
+    """Any line can be a basket, so ask about those that look like a title or a header."""
+    records = list(islice(cells.records(), HEAD_LINES))
+    rows = [[cell for cell in row if cell] for _, row in records]
+    is_row = "  `has_header=False`  every line is a row"
+
+    numbered = [sum(bool(_NUMBERED.fullmatch(cell)) for cell in row) for row in rows]
+    if len(rows) > 1 and numbered[0] > 1 and not any(numbered[1:]):
+        choices = f"  `has_header=True`   it is one\n{is_row}"
+        raise ambiguous(cells.text, "the first line looks like a header", choices)
+
+    remarks = len(list(takewhile(lambda row: row[0].startswith("# "), rows)))
+    gaps = [at for at in range(1, len(rows)) if records[at][0] > records[at - 1][0] + 1]
+    set_apart = gaps[0] if len(gaps) == 1 and len(rows) > 10 else 0
+    titles = remarks or set_apart
+    seen_below = {cell for row in rows[titles:] for cell in row}
+    if 0 < titles < len(rows) and all(
+        row[0] not in seen_below and (remarks or len(row) == 1) for row in rows[:titles]
+    ):
+        choices = f"  `skip_lines={records[titles - 1][0]}`      pass over it\n{is_row}"
+        raise ambiguous(cells.text, "the file seems to start with a title", choices)
+
+
+def _without_total(table: pl.DataFrame, roles: Roles) -> pl.DataFrame:
+    """Without a spreadsheet's last line of sums, which would pass for a row."""
+    if table.height < 2 or (roles.item is not None and table[roles.item][-1] is not None):
+        return table
+    label = next(cell for cell in table.row(-1) if cell is not None)
+    return table.head(-1) if _TOTAL.fullmatch(label) else table
 
 
 def _table(cells: Cells, options: Options) -> tuple[pl.DataFrame, list[str]]:

@@ -4,6 +4,7 @@ import polars as pl
 
 from polars_itemsets._frames import ITEMS
 from polars_itemsets._read.options import LAYOUT_CHOICES, ambiguous, excerpt
+from polars_itemsets._read.source import scan_lines
 
 # An integer that prints as it is spelled: "007" and "+7" are not.
 _INTEGER = r"(?:0|-?[1-9][0-9]*)"
@@ -59,7 +60,7 @@ def read_unlabelled(text: bytes) -> pl.DataFrame:
 
 
 def _lines(text: bytes) -> pl.LazyFrame:
-    lines = pl.scan_lines(text, row_index_name="number", row_index_offset=1)
+    lines = scan_lines(text).with_row_index("number")
     return lines.with_columns(_line.str.strip_chars()).filter(_line != "")
 
 

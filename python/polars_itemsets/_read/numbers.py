@@ -11,13 +11,13 @@ _MARKS = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(_NO.split(), 0.0)
 _UNCLEAR = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
-def quantities(cells: pl.Series) -> pl.Series:
+def quantities(cells: pl.Series, argument: str = "quantity") -> pl.Series:
     """A column of quantities as numbers."""
     numbers = cells.to_frame().select(_number(pl.first())).to_series()
     wrong = cells.filter(numbers.is_null()).drop_nulls()
     if len(wrong):
         raise ValueError(
-            f"`quantity` column {cells.name!r} holds {wrong[0]!r}, which is not plainly a number; "
+            f"`{argument}` column {cells.name!r} holds {wrong[0]!r}, which is not plainly a number; "
             "write numbers without units or thousands separators, and not with three decimals"
         )
     return numbers

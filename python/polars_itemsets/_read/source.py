@@ -8,6 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, TypeAlias
 
+import polars as pl
+
 from polars_itemsets._read.options import OptionsError
 
 Source: TypeAlias = str | PathLike[str] | IO[bytes] | IO[str]
@@ -54,6 +56,12 @@ def plain_text(content: bytes, encoding: str, skip_lines: int) -> bytes:
     # Skipped lines stay as blank ones, so that messages give the line numbers that an editor shows.
     *skipped, rest = (text + "\n" if skip_lines else text).split("\n", skip_lines)
     return ("\n" * len(skipped) + rest).encode()
+
+
+def scan_lines(text: bytes) -> pl.LazyFrame:
+    """The column `line`, with a blank line first, so that a line's position is its number."""
+    # Polars would take text that starts with "x^" for zlib data.
+    return pl.scan_lines(b"\n" + text)
 
 
 def _not_text(encoding: str, reason: str) -> ValueError:
