@@ -2,14 +2,15 @@
 
 import gzip
 import io
+import re
 import sys
 from itertools import count
+from pathlib import Path
 
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from polars_itemsets import read_transactions
 
 ROWS = [["a", "b"], [], ["b"]]
@@ -99,8 +100,8 @@ def test_lines_that_may_be_a_table_are_not_guessed(text):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        ("1 -1 2 -1 -2\n", {}, "line 1 is not a row of an SPMF"),
-        ("@ITEM=1=a\n\n1 b\n", {}, "line 3 is not a row"),
+        ("1 -1 2 -1 -2\n", {}, "not a row of an SPMF"),
+        ("@ITEM=1=a\n\n1 b\n", {}, "not a row.*: 1 b"),
         ("@ITEM=1=a\n@ITEM=1=b\n1\n", {}, "more than one name"),
         ("B\n\n2\n1\n\na\nb\nx\nX\n", {}, "need 5 lines after the header, not 4"),
         ("B\n\n1\n2\n\na\nx\ny\nX?\n", {}, "'a' needs 2 marks"),
@@ -111,7 +112,8 @@ def test_lines_that_may_be_a_table_are_not_guessed(text):
         ("1 2\n", {"keep": "shop"}, "`keep` names the column 'shop'"),
         ("1 2\n", {"encoding": "klingon"}, "`encoding` 'klingon'"),
         ("1 2\n", {"skip_lines": -1}, "`skip_lines`"),
-        ('{"a": [1]}\n{"a": [1', {}, "cannot be read as ndjson"),
+        ('{"a": [1]}\n{"a": [1', {}, "line 2 is not JSON"),
+        ('[["a"], ["b"]]', {"format": "ndjson"}, "one JSON array"),
         ('{"a": [1], "b": [2]}\n', {}, "`item` must name a column of lists.*'a', 'b'"),
         ('{"a": 1}\n', {}, "(?s)no column holds lists.*layout='onehot'"),
         ("thé\n".encode("cp1252"), {}, "not utf-8 text.*`encoding`"),
@@ -131,7 +133,9 @@ def test_encodings(encoding):
     assert items("thé gin\r\n".encode(encoding), encoding=encoding) == [["thé", "gin"]]
 
 
-@pytest.mark.parametrize("writer", ["write_parquet", "write_ipc", "write_ipc_stream", "write_ndjson"])
+@pytest.mark.parametrize(
+    "writer", ["write_parquet", "write_ipc", "write_ipc_stream", "write_ndjson"]
+)
 def test_typed_files(writer):
     def saved(**columns):
         file = io.BytesIO()
@@ -168,3 +172,10 @@ def test_any_text_gives_rows_or_a_value_error(lines, format):
         assert type(error).__name__ in ("ValueError", "OptionsError")
     else:
         assert rows["items"].dtype == pl.List
+
+
+def test_the_manuals_examples_run(monkeypatch):
+    monkeypatch.chdir(Path(__file__).resolve().parents[1])
+    blocks = re.findall(r"```python\n(.*?)```", Path("docs/data.md").read_text(), re.DOTALL)
+    assert blocks
+    exec("\n".join(blocks), {})

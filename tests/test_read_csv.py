@@ -8,7 +8,6 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from polars_itemsets import read_transactions
 
 BASKETS, ONEHOT, CATEGORIES = ({"layout": name} for name in ("baskets", "onehot", "categories"))

@@ -8,7 +8,6 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from polars_itemsets import from_categories, from_long, from_onehot
 from polars_itemsets._frames import as_frame, require_columns
 
@@ -48,7 +47,9 @@ def test_from_long_matches_a_loop(lines, with_quantity, lazy):
     schema = {"id": pl.Int8, "item": pl.String, "n": pl.Int64}
     frame = pl.DataFrame(lines, schema=schema, orient="row").with_columns(twice=pl.col("id") * 2)
     quantity = "n" if with_quantity else None
-    result = from_long(frame.lazy() if lazy else frame, "id", "item", quantity=quantity, keep="twice")
+    result = from_long(
+        frame.lazy() if lazy else frame, "id", "item", quantity=quantity, keep="twice"
+    )
     assert result.lazy().collect().rows() == [(k, 2 * k, row) for k, row in expected.items()]
 
 
@@ -133,7 +134,9 @@ def test_from_onehot_matches_a_loop(rows, counts, lazy):
         rows = [tuple(cell and 1 for cell in row) for row in rows]
     schema = dict(zip(names, [pl.UInt8, pl.Int64, pl.Int16], strict=True))
     table = pl.DataFrame(rows, schema=schema, orient="row")
-    expected = [[n for n, cell in zip(names, row, strict=True) for _ in range(cell or 0)] for row in rows]
+    expected = [
+        [n for n, cell in zip(names, row, strict=True) for _ in range(cell or 0)] for row in rows
+    ]
     result = from_onehot(table.lazy() if lazy else table, counts=counts).lazy().collect()
     assert result.schema == {"items": pl.List(pl.String)}
     assert result["items"].to_list() == expected
@@ -188,7 +191,8 @@ def test_lists_of_lists_keep_their_rows(rows):
 
 
 @pytest.mark.parametrize(
-    "rows", [[[1], ["a"]], [["a"], [1]], [[1], [2.5]], [[True], [2]], [[object()]], ["ab"], [1], "x"]
+    "rows",
+    [[[1], ["a"]], [["a"], [1]], [[1], [2.5]], [[True], [2]], [[object()]], ["ab"], [1], "x"],
 )
 def test_rows_are_never_silently_cast(rows):
     with pytest.raises(TypeError, match="must be"):

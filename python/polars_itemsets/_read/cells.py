@@ -9,7 +9,7 @@ from itertools import dropwhile, islice
 import polars as pl
 
 from polars_itemsets._read.options import ambiguous, excerpt
-from polars_itemsets._read.source import scan_lines
+from polars_itemsets._read.source import for_polars
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 1 << 18
@@ -46,25 +46,20 @@ class Cells:
         cell = pl.element()
         if b'"' not in self.text:
             text, separator = self.text, self.separator
+        elif self._quotes_are(rf'"[^"\n{pl.escape_regex(self.separator)}]*"'):
+            text, separator = self.text.translate(None, b'"'), self.separator
         else:
             self._require_closed_quotes()
             text, separator = self._unquoted(), _CELL_END
             cell = cell.str.replace_all(_LINE_BREAK, "\n", literal=True)
         cells = pl.col("line").str.split(separator).list.eval(cell.str.strip_chars())
-        return scan_lines(text), cells
+        return pl.scan_lines(for_polars(text)), cells
 
     def table(self, width: int) -> pl.DataFrame:
         """The records that hold anything, in `width` columns. An empty cell is null."""
         schema = {str(position): pl.String for position in range(width)}
         text = self.text
-        separator = pl.escape_regex(self.separator)
-        standard = rf'(?:{_QUOTED}|[^"\n{separator}]*)'
-        if (
-            b'"' in text
-            and not self._series()
-            .str.contains(rf"\A{standard}(?:[\n{separator}]{standard})*\z")
-            .item()
-        ):
+        if b'"' in text and not self._quotes_are(_QUOTED):
             # Polars takes no padding around quotes and no stray quote, as in: 12" pizza.
             self._require_closed_quotes()
             text = self._rewritten(width)
@@ -77,15 +72,21 @@ class Cells:
 
     def _read(self, text: bytes, schema: dict[str, type[pl.String]]) -> pl.DataFrame:
         return pl.read_csv(
-            b"\n" + text,  # Or Polars would take text that begins like zlib data for that.
+            for_polars(text),
             has_header=False,
             separator=self.separator,
             schema=schema,
             missing_columns="insert",
         )
 
+    def _quotes_are(self, quoted: str) -> bool:
+        """Whether each cell that has a quote matches `quoted`."""
+        separator = pl.escape_regex(self.separator)
+        cell = rf'(?:{quoted}|[^"\n{separator}]*)'
+        return self._series().str.contains(rf"\A{cell}(?:[\n{separator}]{cell})*\z").all()
+
     def _series(self) -> pl.Series:
-        return pl.Series([self.text.decode()])
+        return pl.Series([self.text]).cast(pl.String)
 
     def _parse(self) -> Iterator[tuple[int, list[str]]]:
         lines = io.TextIOWrapper(io.BytesIO(self.text), "utf-8")

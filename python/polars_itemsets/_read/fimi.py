@@ -4,7 +4,7 @@ import polars as pl
 
 from polars_itemsets._frames import ITEMS
 from polars_itemsets._read.options import LAYOUT_CHOICES, ambiguous, excerpt
-from polars_itemsets._read.source import scan_lines
+from polars_itemsets._read.source import for_polars
 
 # An integer that prints as it is spelled: "007" and "+7" are not.
 _INTEGER = r"(?:0|-?[1-9][0-9]*)"
@@ -12,11 +12,12 @@ _SPMF_REMARK = r"^[#%@]"
 _SPMF_ROW = r"^[0-9]+(?:\s+[0-9]+)*$"
 
 _line = pl.col("line")
+_WORDS = _line.str.extract_all(r"\S+")
 
 
 def read_fimi(text: bytes) -> pl.DataFrame:
     """Every word is an item."""
-    return _items(_lines(text).collect())
+    return _items(_lines(text))
 
 
 def read_spmf(text: bytes) -> pl.DataFrame:
@@ -25,23 +26,23 @@ def read_spmf(text: bytes) -> pl.DataFrame:
     rows = lines.filter(~_line.str.contains(_SPMF_REMARK))
     wrong = rows.filter(~_line.str.contains(_SPMF_ROW))
     if wrong.height:
-        number, line = wrong.row(0)
+        line = wrong["line"][0]
         raise ValueError(
-            f"line {number} is not a row of an SPMF transaction database, which holds only item "
-            f"numbers (no sequences or utilities): {excerpt(line)}"
+            "this is not a row of an SPMF transaction database, which holds only item numbers "
+            f"(no sequences or utilities): {excerpt(line)}"
         )
     names = _spmf_names(lines)
     if names.is_empty():
-        return _items(rows)
+        return _items(rows.lazy())
     named = pl.element().replace(names["number"], names["name"])
-    return rows.select(_line.str.extract_all(r"\S+").list.eval(named).alias(ITEMS))
+    return rows.select(_WORDS.list.eval(named).alias(ITEMS))
 
 
 def read_unlabelled(text: bytes) -> pl.DataFrame:
     """Text that nothing marks as a table: FIMI or SPMF, unless it may well be something else."""
-    lines = _lines(text).collect()
     if not text.translate(None, b"0123456789 \t\n"):
-        return _items(lines)
+        return read_fimi(text)
+    lines = _lines(text).collect()
 
     def any_line(pattern: str) -> bool:
         return lines["line"].str.contains(pattern).any()
@@ -56,28 +57,25 @@ def read_unlabelled(text: bytes) -> pl.DataFrame:
             "it is not clear what separates the items of this file",
             f"  `format='fimi'`        spaces do, and nothing else\n{LAYOUT_CHOICES}",
         )
-    return _items(lines)
+    return _items(lines.lazy())
 
 
 def _lines(text: bytes) -> pl.LazyFrame:
-    lines = scan_lines(text).with_row_index("number")
+    lines = pl.scan_lines(for_polars(text))
     return lines.with_columns(_line.str.strip_chars()).filter(_line != "")
 
 
-def _items(lines: pl.DataFrame) -> pl.DataFrame:
-    def all_lines(pattern: str) -> bool:
-        return bool(lines.lazy().select(_line.str.contains(pattern).all()).collect().item())
-
-    if all_lines(rf"^{_INTEGER}(?: {_INTEGER})*$"):
-        words = _line.str.split(" ")
-    else:
-        words = _line.str.extract_all(r"\S+")
-        if not all_lines(rf"^{_INTEGER}(?:\s+{_INTEGER})*$"):
-            return lines.select(words.alias(ITEMS))
-    try:
-        return lines.lazy().select(words.cast(pl.List(pl.Int64)).alias(ITEMS)).collect()
-    except pl.exceptions.InvalidOperationError:  # Too long for an integer.
-        return lines.select(words.alias(ITEMS))
+def _items(lines: pl.LazyFrame) -> pl.DataFrame:
+    # Splitting at single spaces is several times faster, and suits most files.
+    for gap, words in [(" ", _line.str.split(" ")), (r"\s+", _WORDS)]:
+        plain = _line.str.contains(rf"^{_INTEGER}(?:{gap}{_INTEGER})*$")
+        if lines.head(100).select(plain.all()).collect().item():
+            numbers = words.cast(pl.List(pl.Int64), strict=False).alias(ITEMS)
+            rows = lines.select(numbers, plain).collect()
+            # An integer that is too long has become null.
+            if rows["line"].all() and not rows[ITEMS].explode().has_nulls():
+                return rows.select(ITEMS)
+    return lines.select(_WORDS.alias(ITEMS)).collect()
 
 
 def _spmf_names(lines: pl.DataFrame) -> pl.DataFrame:

@@ -17,8 +17,8 @@ def quantities(cells: pl.Series, argument: str = "quantity") -> pl.Series:
     wrong = cells.filter(numbers.is_null()).drop_nulls()
     if len(wrong):
         raise ValueError(
-            f"`{argument}` column {cells.name!r} holds {wrong[0]!r}, which is not plainly a number; "
-            "write numbers without units or thousands separators, and not with three decimals"
+            f"`{argument}` column {cells.name!r} holds {wrong[0]!r}, which is not plainly a "
+            "number; write it without units, thousands separators or exactly three decimals"
         )
     return numbers
 

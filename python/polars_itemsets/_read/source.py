@@ -8,8 +8,6 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, TypeAlias
 
-import polars as pl
-
 from polars_itemsets._read.options import OptionsError
 
 Source: TypeAlias = str | PathLike[str] | IO[bytes] | IO[str]
@@ -45,6 +43,9 @@ def plain_text(content: bytes, encoding: str, skip_lines: int) -> bytes:
     """UTF-8 without a byte-order mark, whose lines end in a line feed."""
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise ValueError("this is a workbook or a zip archive; save or unpack it as CSV")
+    is_plain = encoding == "utf-8" and content.isascii() and b"\r" not in content
+    if is_plain and b"\0" not in content and not skip_lines:
+        return content  # Decoding would copy it three times.
     try:
         text = io.TextIOWrapper(io.BytesIO(content), encoding).read().removeprefix("\ufeff")
     except LookupError:
@@ -58,10 +59,9 @@ def plain_text(content: bytes, encoding: str, skip_lines: int) -> bytes:
     return ("\n" * len(skipped) + rest).encode()
 
 
-def scan_lines(text: bytes) -> pl.LazyFrame:
-    """The column `line`, with a blank line first, so that a line's position is its number."""
-    # Polars would take text that starts with "x^" for zlib data.
-    return pl.scan_lines(b"\n" + text)
+def for_polars(text: bytes) -> bytes:
+    """Polars takes text that starts with "x^" for zlib data. A blank line is no row."""
+    return b"\n" + text if text.startswith(b"x") else text
 
 
 def _not_text(encoding: str, reason: str) -> ValueError:

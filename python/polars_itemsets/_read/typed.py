@@ -1,12 +1,14 @@
 """Parquet, Arrow and NDJSON files, whose columns have types."""
 
 import io
+import json
+import re
 
 import polars as pl
 
 from polars_itemsets._frames import ITEMS, listed
 from polars_itemsets._read.layouts import Roles, reshape
-from polars_itemsets._read.options import LAYOUT_CHOICES, Format, Options, OptionsError
+from polars_itemsets._read.options import LAYOUT_CHOICES, Format, Options, OptionsError, excerpt
 
 
 def read_typed(content: bytes, format: Format, options: Options) -> pl.DataFrame:
@@ -17,7 +19,7 @@ def read_typed(content: bytes, format: Format, options: Options) -> pl.DataFrame
     try:
         table = _read(content, format)
     except (pl.exceptions.PolarsError, OSError) as error:
-        reason = str(error).partition("\n")[0]
+        reason = (format == "ndjson" and _bad_json(content)) or str(error).partition("\n")[0]
         raise ValueError(f"the file cannot be read as {format}: {reason}") from None
     roles = Roles.of(table.columns, options)
     if options.layout in (None, "baskets"):
@@ -31,10 +33,24 @@ def _read(content: bytes, format: Format) -> pl.DataFrame:
     if format == "arrow":
         read = pl.read_ipc if content.startswith(b"ARROW1") else pl.read_ipc_stream
         return read(io.BytesIO(content))
-    if content.lstrip().startswith(b"["):  # Polars reads only lines that are objects.
+    if re.match(rb"\s*\[\s*[\[{]", content):
+        raise ValueError(
+            "this is one JSON array, and NDJSON has a row a line; `jq -c '.[]'` converts it"
+        )
+    if re.match(rb"\s*\[", content):  # Polars reads only lines that are objects.
         lines = filter(bytes.strip, content.split(b"\n"))
         content = b"\n".join(b'{"%b":%b}' % (ITEMS.encode(), line) for line in lines)
     return pl.read_ndjson(content, infer_schema_length=None)
+
+
+def _bad_json(content: bytes) -> str | None:
+    """The first line that is not JSON. Polars does not say which it is."""
+    for number, line in enumerate(content.decode().split("\n"), start=1):
+        try:
+            json.loads(line.strip() or "null")
+        except json.JSONDecodeError:
+            return f"line {number} is not JSON: {excerpt(line)}"
+    return None
 
 
 def _with_items(table: pl.DataFrame, roles: Roles) -> pl.DataFrame:
