@@ -17,8 +17,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
+import polars_itemsets
 from numpy.typing import NDArray
-from polars_itemsets import read_transactions
 
 T = TypeVar("T")
 
@@ -41,9 +41,8 @@ def dense(rows: int, items: int, density: float, seed: int = 0) -> pl.Series:
 
 
 def zipf_items(count: int, items: int, seed: int = 0) -> NDArray[np.int64]:
-    """Draws in which the k-th item comes 1/k as often as the first."""
-    shares = 1 / np.arange(1, items + 1)
-    return np.random.default_rng(seed).choice(items, count, p=shares / shares.sum())
+    """Draws in which the k-th item comes about 1/k as often as the first."""
+    return ((items + 1) ** np.random.default_rng(seed).random(count)).astype(np.int64) - 1
 
 
 def zipf(rows: int, items: int, length: int, seed: int = 0) -> pl.Series:
@@ -74,9 +73,13 @@ def wide(rows: int, genes: int, seed: int = 0) -> pl.Series:
 
 GENERATED: dict[str, Callable[[], pl.Series]] = {
     "dense": lambda: dense(2_000, 40, 0.4),
+    "dense_square": lambda: dense(200, 150, 0.3),
     "zipf": lambda: zipf(50_000, 10_000, 10),
+    "zipf_long": lambda: zipf(2_000, 5_000, 60),
     "bundles": lambda: bundles(10_000, 1_000, 12),
-    "wide": lambda: wide(60, 3_000),
+    "bundles_long": lambda: bundles(500, 3_000, 60),
+    "wide": lambda: wide(40, 3_000),
+    "wide_taller": lambda: wide(120, 1_000),
 }
 
 
@@ -90,7 +93,7 @@ def load(name: str, first_rows: int | None = None) -> pl.Series:
     path = SHARED / "data" / f"{name}.dat.gz"
     if not path.exists():
         raise SystemExit(f"This benchmark needs the data set {path}")
-    return read_transactions(path)["items"].cast(pl.List(pl.Int64)).rechunk()
+    return polars_itemsets.read_transactions(path)["items"].cast(pl.List(pl.Int64)).rechunk()
 
 
 def as_strings(column: pl.Series) -> pl.Series:
@@ -169,10 +172,40 @@ def selected(cases: Sequence[Workload], only: Sequence[str]) -> list[Workload]:
     ]
 
 
+@cache
+def spectrum_answer(workload: Workload) -> Answer:
+    spectrum = polars_itemsets.closed_spectrum(workload.column, **workload.thresholds)
+    count = pl.col("count")
+    return Answer(*spectrum.select(count.sum(), (pl.col("support", "length") * count).sum()).row(0))
+
+
+def answer(workload: Workload) -> Answer:
+    """The listed answer. A generated workload has none, and takes its spectrum's."""
+    return workload.answer or spectrum_answer(workload)
+
+
 def parser(description: str | None) -> argparse.ArgumentParser:
     return argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
+
+
+def workload_parser(description: str | None) -> argparse.ArgumentParser:
+    command = parser(description)
+    command.add_argument("--only", nargs="+", default=(), help="data sets, groups or positions")
+    return command
+
+
+def run_parts(
+    command: argparse.ArgumentParser, *parts: Callable[[argparse.Namespace], None]
+) -> None:
+    """Runs the parts that `--parts` names, or all, and hands each the parsed arguments."""
+    names = [part.__name__ for part in parts]
+    command.add_argument("--parts", nargs="+", choices=names, default=names)
+    options = command.parse_args()
+    for part in parts:
+        if part.__name__ in options.parts:
+            part(options)
 
 
 class AtLeast(float):
@@ -239,12 +272,17 @@ def _memory(field: str) -> int:
     return 1024 * int(status.split(f"{field}:")[1].split()[0])
 
 
+def peak_memory() -> int:
+    """The most bytes that this process has held. Needs Linux."""
+    return _memory("VmHWM")
+
+
 def added_memory(job: Callable[[], T]) -> tuple[int, T]:
     """The most bytes that `job` adds to the process, and its result. Needs Linux."""
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before = _memory("VmRSS")
     result = job()
-    return _memory("VmHWM") - before, result
+    return peak_memory() - before, result
 
 
 def _figure(value: float, unit: str) -> str:
