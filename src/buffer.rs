@@ -1,6 +1,7 @@
 //! Large buffers. Fresh memory fills several times faster in huge pages.
 #![allow(unsafe_code)]
 
+const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// An empty vector with room for `capacity` values, or `None` if the system has no such room.
@@ -29,13 +30,24 @@ pub fn make_room<T: bytemuck::Zeroable + Clone>(buffer: &mut Vec<T>, len: usize)
 #[allow(clippy::ptr_arg, reason = "the capacity counts, not the length")]
 fn prefer_huge_pages<T>(buffer: &Vec<T>) {
     let first = buffer.as_ptr().addr();
-    let start = first.next_multiple_of(HUGE_PAGE);
-    let end = (first + buffer.capacity() * size_of::<T>()) / HUGE_PAGE * HUGE_PAGE;
-    if start < end {
+    // Whole pages around the buffer: advice on a part would split the mapping, and make it
+    // impossible to grow without a copy.
+    let (start, end) = (first / PAGE * PAGE, first + buffer.capacity() * size_of::<T>());
+    if end - start >= 2 * HUGE_PAGE {
         #[cfg(target_os = "linux")]
-        // SAFETY: the range lies inside the vector's allocation, and this advice changes no data.
+        // SAFETY: this advice changes no data, and a range that is not mapped only makes it fail.
         unsafe {
             libc::madvise(buffer.as_ptr().with_addr(start) as _, end - start, libc::MADV_HUGEPAGE);
         }
     }
+}
+
+/// Makes room for `more` values; returns whether the system had it.
+pub fn try_grow<T>(buffer: &mut Vec<T>, more: usize) -> bool {
+    let before = buffer.capacity();
+    let granted = buffer.try_reserve(more).is_ok();
+    if buffer.capacity() > before {
+        prefer_huge_pages(buffer);
+    }
+    granted
 }

@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, ThreadId};
 
+use crate::search::Direction;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Error {
     /// The caller asked the job to stop.
@@ -27,15 +29,32 @@ pub struct Progress {
 pub type Watcher = Box<dyn Fn(Progress) -> bool + Send + Sync>;
 
 /// Bytes that results may take. Jobs that run side by side can share one.
-#[derive(Default)]
 pub struct Budget {
-    pub limit: usize,
-    pub used: AtomicUsize,
+    limit: OnceLock<usize>,
+    measure: fn() -> usize,
+    used: AtomicUsize,
 }
 
 impl Budget {
     pub fn new(limit: usize) -> Arc<Self> {
-        Arc::new(Self { limit, used: AtomicUsize::new(0) })
+        Arc::new(Self { limit: limit.into(), measure: || 0, used: AtomicUsize::new(0) })
+    }
+
+    /// A limit that takes time to `measure`, which small results are spared.
+    pub fn measured(measure: fn() -> usize) -> Arc<Self> {
+        Arc::new(Self { limit: OnceLock::new(), measure, used: AtomicUsize::new(0) })
+    }
+
+    pub fn limit(&self) -> usize {
+        *self.limit.get_or_init(self.measure)
+    }
+
+    pub fn allows(&self, bytes: usize) -> bool {
+        bytes < 8 << 20 && self.limit.get().is_none() || bytes <= self.limit()
+    }
+
+    pub fn release(&self, bytes: usize) {
+        self.used.fetch_sub(bytes, Relaxed);
     }
 }
 
@@ -49,6 +68,8 @@ pub struct Control {
     failure: OnceLock<Error>,
     itemsets: AtomicU64,
     share: AtomicU64,
+    /// The way that the job's first search went.
+    pub direction: OnceLock<Direction>,
 }
 
 impl Control {
@@ -61,6 +82,7 @@ impl Control {
             failure: OnceLock::new(),
             itemsets: AtomicU64::new(0),
             share: AtomicU64::new(0),
+            direction: OnceLock::new(),
         }
     }
 
@@ -97,7 +119,7 @@ impl Control {
     /// Accounts for memory that is about to be taken.
     pub fn charge(&self, bytes: usize) -> Result<()> {
         self.charged.fetch_add(bytes, Relaxed);
-        if self.budget.used.fetch_add(bytes, Relaxed).saturating_add(bytes) > self.budget.limit {
+        if !self.budget.allows(self.budget.used.fetch_add(bytes, Relaxed).saturating_add(bytes)) {
             return Err(self.too_large(None));
         }
         Ok(())
@@ -105,7 +127,7 @@ impl Control {
 
     pub fn refund(&self, bytes: usize) {
         self.charged.fetch_sub(bytes, Relaxed);
-        self.budget.used.fetch_sub(bytes, Relaxed);
+        self.budget.release(bytes);
     }
 
     /// The bytes that this job holds of its budget.
@@ -113,12 +135,16 @@ impl Control {
         self.charged.load(Relaxed)
     }
 
-    pub fn memory_limit(&self) -> usize {
-        self.budget.limit
+    pub fn budget(&self) -> &Arc<Budget> {
+        &self.budget
     }
 
     pub fn too_large(&self, estimate: Option<f64>) -> Error {
-        self.fail(Error::TooLarge { limit: self.budget.limit, progress: self.progress(), estimate })
+        self.fail(Error::TooLarge {
+            limit: self.budget.limit(),
+            progress: self.progress(),
+            estimate,
+        })
     }
 
     pub fn advance(&self, by: Progress) {

@@ -13,6 +13,12 @@ pub enum Detail {
 /// The most items for which itemsets travel as masks.
 pub const MASK_ITEMS: usize = 128;
 
+/// Meaningful only where all codes are below 128.
+#[inline(always)]
+pub fn mask_of(codes: &[u32]) -> u128 {
+    codes.iter().fold(0, |mask, &code| mask | 1 << (code % 128))
+}
+
 #[derive(Clone, Default)]
 pub struct Found {
     pub count: u64,
@@ -59,7 +65,11 @@ impl Found {
         self.count += 1;
         self.supports.push(support);
         self.lengths.push(codes.len() as u32);
-        self.codes.extend_from_slice(codes);
+        if self.masked {
+            self.masks.push(mask_of(codes));
+        } else {
+            self.codes.extend_from_slice(codes);
+        }
     }
 
     pub fn total_length(&self) -> usize {

@@ -7,20 +7,40 @@
 
 pub mod buffer;
 pub mod control;
+pub mod estimate;
 pub mod found;
+pub mod index;
+pub mod job;
+pub mod lattice;
 pub mod lists;
+pub mod matching;
 pub mod miners;
 pub mod multiset;
 pub mod names;
+pub mod pieces;
+pub mod plan;
 pub mod query;
+pub mod row_ids;
+pub mod schedule;
 pub mod search;
 pub mod simd;
+pub mod sink;
+pub mod sorting;
 pub mod table;
+pub mod textbook;
 pub mod threads;
 
-pub static TUNE: [std::sync::atomic::AtomicUsize; 32] = [const { std::sync::atomic::AtomicUsize::new(0) }; 32];
+#[allow(unexpected_cfgs)]
+pub const TUNING: bool = cfg!(tuning);
+pub static TUNE: [std::sync::atomic::AtomicUsize; 32] =
+    [const { std::sync::atomic::AtomicUsize::new(0) }; 32];
 #[inline(always)]
 pub fn tune(i: usize, default: usize) -> usize {
-    if !cfg!(tuning) { return default; }
-    match TUNE[i].load(std::sync::atomic::Ordering::Relaxed) { 0 => default, v => v - 1 }
+    if !TUNING {
+        return default;
+    }
+    match TUNE[i].load(std::sync::atomic::Ordering::Relaxed) {
+        0 => default,
+        v => v - 1,
+    }
 }

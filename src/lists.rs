@@ -56,6 +56,21 @@ impl Lists {
         self.offsets.windows(2).map(|ends| &self.values[ends[0]..ends[1]])
     }
 
+    /// Keeps the values that pass; every list stays.
+    pub fn retain(&mut self, passes: impl Fn(u32) -> bool, control: &Control) -> Result<()> {
+        let (mut start, mut kept, mut pace) = (0, 0, control.pace());
+        for end in &mut self.offsets[1..] {
+            pace.advance(*end - start)?;
+            for at in start..*end {
+                self.values[kept] = self.values[at];
+                kept += usize::from(passes(self.values[at]));
+            }
+            (start, *end) = (*end, kept);
+        }
+        self.values.truncate(kept);
+        Ok(())
+    }
+
     /// For each value below `width`, the lists that hold it, ascending.
     pub fn transposed(&self, width: usize, control: &Control) -> Result<Lists> {
         let mut transposed = Lists::default();

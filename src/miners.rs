@@ -67,7 +67,9 @@ fn has_many_twins(table: &Sparse, control: &Control) -> Result<bool> {
         }
     }
     prints.sort_unstable();
-    let waste = |twins: &[(u64, usize)]| (twins.len() - 1).saturating_mul(longest).saturating_mul(twins[0].1);
+    let waste = |twins: &[(u64, usize)]| {
+        (twins.len() - 1).saturating_mul(longest).saturating_mul(twins[0].1)
+    };
     Ok(prints.chunk_by(|a, b| a == b).map(waste).fold(0, usize::saturating_add) > 8 * entries)
 }
 

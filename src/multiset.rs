@@ -3,6 +3,8 @@
 //! Labels between two quantities that occur are held by the same rows, so one label stands for
 //! the whole run. An item costs as many labels as it has distinct quantities.
 
+use std::ops::Range;
+
 use foldhash::HashSet;
 
 use crate::control::{Control, Result};
@@ -46,19 +48,22 @@ impl Labels {
         self.items.len()
     }
 
+    /// The labels that mean `quantity` copies of `item`, which must be a quantity that occurs.
+    pub fn of(&self, item: u32, quantity: u64) -> Range<u32> {
+        let first = self.firsts[item as usize];
+        let (mut end, mut left) = (first, quantity);
+        while left > 0 {
+            left -= self.copies[end as usize];
+            end += 1;
+        }
+        first..end
+    }
+
     /// Rewrites rows, whose quantities must all have labels.
     pub fn apply(&self, rows: &Lists, control: &Control) -> Result<Lists> {
         let mut labelled = Lists::with_capacity(rows.len(), 0);
         for_each_quantity(rows, self.firsts.len(), control, |row| {
-            for &(item, mut quantity) in row {
-                let mut label = self.firsts[item as usize];
-                while quantity > 0 {
-                    labelled.values.push(label);
-                    quantity -= self.copies[label as usize];
-                    label += 1;
-                }
-            }
-            labelled.end_list();
+            labelled.push(row.iter().flat_map(|&(item, quantity)| self.of(item, quantity)));
         })?;
         Ok(labelled)
     }

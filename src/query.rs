@@ -27,6 +27,12 @@ pub enum Algorithm {
     TextbookTripleEye,
 }
 
+impl Algorithm {
+    pub fn is_textbook(self) -> bool {
+        matches!(self, Algorithm::TextbookPrefixTree | Algorithm::TextbookTripleEye)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Support {
     Count(u64),

@@ -31,6 +31,27 @@ impl Dataset {
     pub fn weight(&self, row: usize) -> u64 {
         self.weights.as_ref().map_or(1, |weights| weights[row])
     }
+
+    /// These rows alone, with codes of their own, and what each new code was. `numbers` is scratch
+    /// that spares a small group the cost of a large vocabulary.
+    pub fn subset(&self, rows: &[u32], numbers: &mut Vec<u32>) -> (Dataset, Vec<u32>) {
+        numbers.resize(self.items, DROPPED);
+        let entries = rows.iter().map(|&row| self.rows.span(row as usize).len()).sum();
+        let (mut lists, mut codes) = (Lists::with_capacity(rows.len(), entries), Vec::new());
+        rows.iter().for_each(|&row| lists.push(self.rows[row as usize].iter().copied()));
+        for &code in &lists.values {
+            if std::mem::replace(&mut numbers[code as usize], 0) == DROPPED {
+                codes.push(code);
+            }
+        }
+        codes.sort_unstable();
+        (0..).zip(&codes).for_each(|(number, &code)| numbers[code as usize] = number);
+        lists.values.iter_mut().for_each(|code| *code = numbers[*code as usize]);
+        codes.iter().for_each(|&code| numbers[code as usize] = DROPPED);
+        let weights =
+            self.weights.as_ref().map(|all| rows.iter().map(|&row| all[row as usize]).collect());
+        (Dataset { rows: lists, items: codes.len(), weights }, codes)
+    }
 }
 
 pub struct Table {
@@ -39,6 +60,8 @@ pub struct Table {
     pub names: Names,
     /// The items that are left get codes of their own; this is each one's code in the dataset.
     pub codes: Vec<u32>,
+    /// Each label's support.
+    pub supports: Vec<u64>,
     /// The labels that every itemset must hold.
     pub forced: Vec<u32>,
     pub kind: Kind,
@@ -63,15 +86,22 @@ impl Table {
             Labels::one_each(data.items)
         };
 
-        let mut reducer = Reducer { rows, weights, copies: labels.copies.clone(), origins: (0..labels.len() as u32).collect() };
-        reducer.run(support.min, query.length.min, query.multiset, control)?;
+        let mut reducer = Reducer {
+            rows,
+            weights,
+            copies: labels.copies.clone(),
+            origins: (0..labels.len() as u32).collect(),
+        };
+        let supports = reducer.run(support.min, query.length.min, query.multiset, control)?;
         let Reducer { mut rows, mut weights, copies, origins } = reducer;
         merge_equal(&mut rows, &mut weights, control, |_, _| {})?;
 
-        let mut codes: Vec<u32> = origins.iter().map(|&label| labels.items[label as usize]).collect();
+        let mut codes: Vec<u32> =
+            origins.iter().map(|&label| labels.items[label as usize]).collect();
         codes.dedup();
         let mut names = Names::new(codes.len());
-        let (mut code, mut label_names, mut forced) = (0, Vec::with_capacity(origins.len()), Vec::new());
+        let (mut code, mut label_names, mut forced) =
+            (0, Vec::with_capacity(origins.len()), Vec::new());
         for (label, (&origin, &times)) in origins.iter().zip(&copies).enumerate() {
             code += usize::from(codes[code] != labels.items[origin as usize]);
             label_names.push(names.repeat(code as u32, times));
@@ -86,7 +116,7 @@ impl Table {
             splitters: Side { weights: copies, names: label_names },
         };
         let (kind, multiset, length) = (query.kind, query.multiset, query.length);
-        Ok(Table { by_items, names, codes, forced, kind, multiset, length, support })
+        Ok(Table { by_items, names, codes, supports, forced, kind, multiset, length, support })
     }
 
     /// Whether each itemset fits one mask.
@@ -132,16 +162,24 @@ struct Reducer {
 const DROPPED: u32 = u32::MAX;
 
 impl Reducer {
-    fn run(&mut self, min_support: u64, minlen: u64, multiset: bool, control: &Control) -> Result<()> {
+    /// Returns the supports of the labels that are left.
+    fn run(
+        &mut self,
+        min_support: u64,
+        minlen: u64,
+        multiset: bool,
+        control: &Control,
+    ) -> Result<Vec<u64>> {
         let mut numbers: Vec<u32> = (0..self.origins.len() as u32).collect();
         let mut settled = false;
         loop {
             let before = self.rows.values.len();
             let supports = self.filter(&numbers, minlen, multiset, control)?;
-            let rare: u64 = supports.iter().filter(|&&support| support < min_support).sum();
+            let rare = supports.iter().filter(|&&support| support < min_support);
+            let rare = rare.fold(0, |sum: u64, &support| sum.saturating_add(support));
             // The search drops the rest as it goes, so a pass that gains little is the last.
             if settled || supports.iter().all(|&support| support >= min_support) {
-                return Ok(());
+                return Ok(supports);
             }
             settled = minlen == 1 || rare.saturating_mul(16) < before as u64;
             let mut kept = 0;
@@ -157,7 +195,13 @@ impl Reducer {
     }
 
     /// Renumbers labels and drops repeats and short rows; returns the supports of what is left.
-    fn filter(&mut self, numbers: &[u32], minlen: u64, multiset: bool, control: &Control) -> Result<Vec<u64>> {
+    fn filter(
+        &mut self,
+        numbers: &[u32],
+        minlen: u64,
+        multiset: bool,
+        control: &Control,
+    ) -> Result<Vec<u64>> {
         let labels = self.origins.len();
         // A spare slot takes the dropped labels.
         let (mut supports, mut last_rows) = (vec![0u64; labels + 1], vec![u32::MAX; labels + 1]);

@@ -1,11 +1,31 @@
 //! Threads that live for one call. With no pool, a forked process inherits nothing that hangs.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
 use crate::control::{Control, Error, Result};
+
+static LENT: AtomicUsize = AtomicUsize::new(0);
+
+/// The right to run one search on several threads. Searches that run side by side, one for each
+/// group, would otherwise each start a full set.
+pub struct Loan(pub usize);
+
+impl Loan {
+    pub fn try_for(threads: usize) -> Option<Loan> {
+        let grant = |lent: usize| (lent + 1 < threads).then_some(threads);
+        LENT.fetch_update(Relaxed, Relaxed, grant).ok().map(|lent| Loan(threads - lent))
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        LENT.fetch_sub(self.0, Relaxed);
+    }
+}
 
 /// Runs `work` once on each of `threads` threads, while the caller watches for interrupts.
 pub fn broadcast<T: Send>(

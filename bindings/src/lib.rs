@@ -1,6 +1,32 @@
-use pyo3::prelude::*;
-use pyo3_polars::PySeries;
-#[pyfunction]
-fn echo(s: PySeries) -> PySeries { s }
-#[pymodule]
-fn _native(m: &Bound<'_, PyModule>) -> PyResult<()> { m.add_function(wrap_pyfunction!(echo, m)?) }
+//! The Python module and the Polars plugin. They convert, release the GIL and call the core.
+
+mod arrays;
+mod decode;
+mod encode;
+mod failure;
+mod job;
+mod memory;
+mod plugin;
+mod probes;
+mod request;
+mod shared_job;
+mod stream;
+mod vocabulary;
+mod watch;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::job::Job;
+    #[pymodule_export]
+    use crate::probes::{
+        count_intersections, fill_fresh_memory, instruction_sets, use_instruction_set,
+    };
+    #[pymodule_export]
+    use crate::shared_job::{SharedJob, job_state};
+    #[pymodule_export]
+    use crate::stream::Stream;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

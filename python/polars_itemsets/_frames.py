@@ -82,10 +82,11 @@ def _from_rows(rows: Rows) -> pl.DataFrame:
     filled = [() if row is None else row for row in rows]
     lengths = pl.Series(list(map(len, filled)), dtype=pl.Int64)
     # Given nested lists, Polars would cast each row to the type of the first: 2.5 to 2.
-    return regroup(_of_one_type(list(chain.from_iterable(filled))), lengths).to_frame()
+    return regroup(series_of_items(list(chain.from_iterable(filled))), lengths).to_frame()
 
 
-def _of_one_type(items: list[Any]) -> pl.Series:
+def series_of_items(items: list[Any], holder: str = "the rows hold") -> pl.Series:
+    """Python values as a Series; `holder` says in an error where they came from."""
     if any(issubclass(item_type, float) for item_type in set(map(type, items))):
         # pandas pads rows of any type with NaN.
         items = [item if item == item else None for item in items]
@@ -96,7 +97,7 @@ def _of_one_type(items: list[Any]) -> pl.Series:
     if len(kinds) > 1 or pl.Object in kinds:
         found = " and ".join(f"{kind.__name__} ({item!r})" for kind, item in examples.items())
         raise TypeError(
-            f"all items must be of one type that Polars has, but the rows hold {found}; "
+            f"all items must be of one type that Polars has, but {holder} {found}; "
             "convert them, with str(item) for instance"
         )
     return pl.Series(items)

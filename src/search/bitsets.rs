@@ -56,7 +56,8 @@ impl Bitsets {
     /// Makes room for `capacity` entries, whose words are left as they were.
     #[inline(always)]
     pub fn reset(&mut self, planes: usize, capacity: usize) {
-        (self.stride, self.planes, self.len) = ((capacity + LANES).next_multiple_of(LANES), planes, 0);
+        (self.stride, self.planes, self.len) =
+            ((capacity + LANES).next_multiple_of(LANES), planes, 0);
         grow(&mut self.words, self.stride * (PLANE + planes));
     }
 

@@ -48,9 +48,12 @@ impl Kernel<'_> {
         let scanned = splitters as f64 - children / 4.0;
         let by_set = children * (scanned * (planes + 1) as f64 * tune(14, 8) as f64 / 20.0 + 60.0);
         let planes = planes_for(bits.min(1 << 20) as usize) as f64;
-        let by_bit = (children * elements * (3.0 + planes) / 5.0 + held * (4.0 + 2.0 * planes)) * tune(15, 8) as f64 / 8.0;
+        let by_bit = (children * elements * (3.0 + planes) / 5.0 + held * (4.0 + 2.0 * planes))
+            * tune(15, 8) as f64
+            / 8.0;
         // Where entries are dense, merging them repays again at every level below.
-        let dense = held > children * elements * tune(16, 8) as f64 / 100.0 && total >= bits * tune(17, 8) as u64 / 4;
+        let dense = held > children * elements * tune(16, 8) as f64 / 100.0
+            && total >= bits * tune(17, 8) as u64 / 4;
         let by_set = if fits_sets { by_set } else { f64::INFINITY };
         if fits_bits && (dense || by_bit < sparse.min(by_set)) {
             Form::ByBit
@@ -101,18 +104,22 @@ impl Kernel<'_> {
         let ordered = keys.iter().map(|&key| &candidates[layout.entry(key)]).chain(finished);
         ordered.clone().enumerate().for_each(|(entry, &(splitter, tally))| {
             let weight = table.splitters.weights[splitter as usize];
-            words[WEIGHT * stride + entry] = if entry < candidates.len() { weight as u32 } else { 1 };
+            words[WEIGHT * stride + entry] =
+                if entry < candidates.len() { weight as u32 } else { 1 };
             words[NAME * stride + entry] = table.splitters.name(splitter);
             words[SIZE * stride + entry] = size_of(tally);
             words[PLANE * stride + entry] = tally as u32;
-            words[(PLANE + planes - 1) * stride + entry] = (tally >> (32 * (planes - 1) % 64)) as u32;
+            words[(PLANE + planes - 1) * stride + entry] =
+                (tally >> (32 * (planes - 1) % 64)) as u32;
         });
         (child.sets.len, child.candidates) = (entries, candidates.len());
         self.work += 50 + 6 * entries as u64;
         if !as_bits {
             let places = grow(&mut self.spare, table.splitters.weights.len());
             places.fill(entries as u32);
-            ordered.enumerate().for_each(|(entry, &(splitter, _))| places[splitter as usize] = entry as u32);
+            ordered
+                .enumerate()
+                .for_each(|(entry, &(splitter, _))| places[splitter as usize] = entry as u32);
             words[PLANE * stride..(PLANE + planes) * stride].fill(0);
             let mut bit = 0;
             for &element in elements {
@@ -122,7 +129,9 @@ impl Kernel<'_> {
                     let run = (end - bit).min(32 - bit % 32);
                     let bits = u32::MAX >> (32 - run) << (bit % 32);
                     let column = &mut words[(PLANE + bit / 32) * stride..][..stride];
-                    holders.iter().for_each(|&splitter| column[places[splitter as usize] as usize] |= bits);
+                    holders
+                        .iter()
+                        .for_each(|&splitter| column[places[splitter as usize] as usize] |= bits);
                     self.work += 10 + 2 * holders.len() as u64;
                     self.pace.advance(holders.len())?;
                     bit += run;
@@ -131,7 +140,9 @@ impl Kernel<'_> {
         }
         fill_first(grow(&mut child.own, planes), size as usize);
         if self.rules.names_elements() {
-            self.reporter.trail.set_legend(elements.iter().map(|&element| table.elements.name(element)));
+            self.reporter
+                .trail
+                .set_legend(elements.iter().map(|&element| table.elements.name(element)));
         }
         Ok(self.open_by_set(simd, child))
     }
@@ -142,7 +153,8 @@ impl Kernel<'_> {
         let Tallies { of, candidates, finished, counts, .. } = &mut self.tallies;
         let (candidates, finished) = (&mut candidates[..counts.0], &finished[..counts.1]);
         // Bits in the order of the items make itemsets come out sorted.
-        candidates.sort_unstable_by_key(|&(splitter, _)| (table.splitters.name(splitter), splitter));
+        candidates
+            .sort_unstable_by_key(|&(splitter, _)| (table.splitters.name(splitter), splitter));
         if self.rules.names_splitters() {
             let names = candidates.iter().map(|&(splitter, _)| table.splitters.name(splitter));
             self.reporter.trail.set_legend(names);
@@ -178,7 +190,8 @@ impl Kernel<'_> {
             words[WEIGHT * stride + entry] = table.elements.weights[element as usize] as u32;
             words[NAME * stride + entry] = table.elements.name(element);
         }
-        (child.sets.len, child.sets.planes, child.closure) = (elements.len(), planes, [0; MASK_PLANES]);
+        (child.sets.len, child.sets.planes, child.closure) =
+            (elements.len(), planes, [0; MASK_PLANES]);
         Ok(with_width!(planes, W => self.open_by_bit::<S, W>(simd, child, free, live)))
     }
 
@@ -186,8 +199,10 @@ impl Kernel<'_> {
     fn build_sparse(&mut self, step: Step, child: &mut Frame) -> Result<bool> {
         let Step { table: from, elements, .. } = step;
         // The last table at this depth lends its buffers, unless another thread still reads it.
-        let mut shared = child.sparse.take().filter(|table| Arc::strong_count(table) == 1).unwrap_or_default();
-        let Sparse { holders, held, elements: element_side, splitters } = Arc::make_mut(&mut shared);
+        let mut shared =
+            child.sparse.take().filter(|table| Arc::strong_count(table) == 1).unwrap_or_default();
+        let Sparse { holders, held, elements: element_side, splitters } =
+            Arc::make_mut(&mut shared);
         let Tallies { of, candidates, finished, counts, .. } = &mut self.tallies;
         let (candidates, finished) = (&mut candidates[..counts.0], &finished[..counts.1]);
         let as_bits = child.remaining <= TALLY_BITS;
@@ -202,7 +217,8 @@ impl Kernel<'_> {
             splitters.names.extend(from.splitters.names.get(splitter as usize));
         }
 
-        let entries: usize = elements.iter().map(|&element| from.holders.span(element as usize).len()).sum();
+        let entries: usize =
+            elements.iter().map(|&element| from.holders.span(element as usize).len()).sum();
         holders.offsets.truncate(1);
         element_side.weights.clear();
         element_side.names.clear();
@@ -249,8 +265,10 @@ impl Kernel<'_> {
                 (start, *end) = (*end, kept);
             }
         }
-        self.work += (200 + 30 * elements.len() + 2 * entries + 6 * filled + 40 * candidates.len()) as u64;
-        (child.form, child.candidates, child.children) = (Form::Sparse, candidates.len(), 0..candidates.len());
+        self.work +=
+            (200 + 30 * elements.len() + 2 * entries + 6 * filled + 40 * candidates.len()) as u64;
+        (child.form, child.candidates, child.children) =
+            (Form::Sparse, candidates.len(), 0..candidates.len());
         child.sparse = Some(shared);
         Ok(true)
     }

@@ -9,7 +9,8 @@ use super::frame::{Form, Frame, MASK_PLANES, Mask};
 use super::{Kernel, kernel};
 use crate::query::Kind;
 use crate::simd::{
-    LANES, below, count, extract, load, ones, positions, set_bits, sort_distinct, splat, store, union,
+    LANES, below, count, extract, load, ones, positions, set_bits, sort_distinct, splat, store,
+    union,
 };
 use crate::tune;
 
@@ -126,8 +127,10 @@ impl Kernel<'_> {
                 return false;
             }
 
-            let small = |node: &Frame| kind == Kind::Closed && node.sets.len <= tune(3, 6).min(MAX_SETS);
-            let ordered = maximal || !(small(node) || candidates <= cube_axes(node.sets.len) - tune(4, 1));
+            let small =
+                |node: &Frame| kind == Kind::Closed && node.sets.len <= tune(3, 6).min(MAX_SETS);
+            let ordered =
+                maximal || !(small(node) || candidates <= cube_axes(node.sets.len) - tune(4, 1));
             if ordered && candidates > 0 {
                 // Maximality needs the weights of finished bits, which merging on `free` would lose.
                 let (len, key) = (node.sets.len, if maximal { &live } else { &free });
@@ -274,7 +277,9 @@ impl Kernel<'_> {
         let sets = &node.sets;
         let mut weight_by_prefix = [0; MASK_PLANES * 32 + 1];
         for entry in 0..sets.len {
-            let has = |&&(bit, _): &&(usize, Mask)| sets.get(PLANE + bit / 32, entry) >> (bit % 32) & 1 == 1;
+            let has = |&&(bit, _): &&(usize, Mask)| {
+                sets.get(PLANE + bit / 32, entry) >> (bit % 32) & 1 == 1
+            };
             weight_by_prefix[node.order.iter().take_while(has).count()] += sets.get(WEIGHT, entry);
         }
         let mut weight = 0;

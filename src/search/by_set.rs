@@ -21,9 +21,7 @@ fn cube_sets() -> usize {
 /// Whether a node of `size` elements is better settled by one cube over all their subsets.
 #[inline(always)]
 pub(super) fn fits_bit_cube(kind: Kind, size: usize, candidates: usize) -> bool {
-    kind == Kind::Closed
-        && size <= tune(6, 10).min(MAX_AXES)
-        && size <= candidates + tune(7, 2)
+    kind == Kind::Closed && size <= tune(6, 10).min(MAX_AXES) && size <= candidates + tune(7, 2)
 }
 
 /// Whether the candidates of a node need no order, because one cube will settle them.
@@ -218,7 +216,8 @@ impl Kernel<'_> {
         for at in entries.clone().step_by(LANES) {
             let mut lacking = splat(simd, 0);
             for plane in 0..sets.planes::<W>() {
-                lacking |= !load(simd, &sets.words, (PLANE + plane) * sets.stride + at) & own[plane];
+                lacking |=
+                    !load(simd, &sets.words, (PLANE + plane) * sets.stride + at) & own[plane];
             }
             holds |= ones(lacking.simd_eq(0) & below(positions(simd, at), end));
         }
@@ -291,7 +290,8 @@ impl Kernel<'_> {
         for sorted in 1..node.candidates {
             for at in (0..sorted).rev() {
                 if sets.get(SIZE, at) < sets.get(SIZE, at + 1) {
-                    (0..PLANE + sets.planes).for_each(|column| sets.column_mut(column).swap(at, at + 1));
+                    (0..PLANE + sets.planes)
+                        .for_each(|column| sets.column_mut(column).swap(at, at + 1));
                 }
             }
         }

@@ -9,7 +9,8 @@ use super::{Kernel, kernel};
 use crate::found::Detail;
 use crate::query::{Bounds, Kind};
 use crate::simd::{
-    Flags, LANES, Lanes, below, count, deposit, extract, load, ones, positions, set_bits, splat, store,
+    Flags, LANES, Lanes, below, count, deposit, extract, load, ones, positions, set_bits, splat,
+    store,
 };
 
 /// The most bits whose subsets are tabulated.
@@ -112,12 +113,14 @@ impl Kernel<'_> {
             };
             let blocks = 1 << dimensions.saturating_sub(3);
             let guards = if self.rules.kind.is_closed() { planes } else { 0 };
-            let (weight_window, size_window) = self.windows(simd, node, size_of_set(&fixed[..planes]));
+            let (weight_window, size_window) =
+                self.windows(simd, node, size_of_set(&fixed[..planes]));
             let mut layers = std::mem::take(&mut self.cube.layers);
             if layers.len() <= planes {
                 layers.resize(planes + 1, [Block([0; LANES]); MAX_BLOCKS + 1]);
             }
-            let (weights, lacking) = layers[..=planes].split_first_mut().expect("one layer at least");
+            let (weights, lacking) =
+                layers[..=planes].split_first_mut().expect("one layer at least");
 
             // Writing to all subsets within a block settles the three lowest axes.
             let mut columns = [&[][..]; MASK_PLANES];
@@ -128,7 +131,8 @@ impl Kernel<'_> {
             for (entry, &weight) in sets.column(WEIGHT)[..sets.len].iter().enumerate() {
                 let mut cell = 0;
                 for plane in 0..planes {
-                    cell |= extract(simd, columns[plane][entry].into(), axes[plane].into()) << offsets[plane];
+                    cell |= extract(simd, columns[plane][entry].into(), axes[plane].into())
+                        << offsets[plane];
                 }
                 let block = cell as usize / LANES % MAX_BLOCKS;
                 let subsets = Lanes::load_array(simd, SUBSET_LANES[cell as usize % LANES].0);
@@ -137,7 +141,8 @@ impl Kernel<'_> {
                 let trusted = if entry < counted { !0 } else { 0 };
                 for plane in 0..planes {
                     let lacks = subsets & !(columns[plane][entry] & trusted);
-                    lacking[plane][block].0 = (read(simd, &lacking[plane], block) | lacks).to_array();
+                    lacking[plane][block].0 =
+                        (read(simd, &lacking[plane], block) | lacks).to_array();
                 }
             }
             fold_supersets::<S, true>(simd, weights, blocks);
@@ -150,7 +155,8 @@ impl Kernel<'_> {
             for plane in 0..planes {
                 let mut lanes = splat(simd, fixed[plane]);
                 for axis in 0..3 {
-                    lanes |= !read(simd, &SUBSET_LANES, 7 ^ (1 << axis)) & bits_of(1 << axis, plane);
+                    lanes |=
+                        !read(simd, &SUBSET_LANES, 7 ^ (1 << axis)) & bits_of(1 << axis, plane);
                 }
                 low_bits[plane] = lanes;
             }
@@ -176,11 +182,13 @@ impl Kernel<'_> {
                 self.reporter.found.count += total as u64;
             } else {
                 let weight_of = |cell: usize| weights[cell / LANES % MAX_BLOCKS].0[cell % LANES];
-                for (word, flags) in results.as_chunks().0[..blocks.div_ceil(8)].iter().enumerate() {
+                for (word, flags) in results.as_chunks().0[..blocks.div_ceil(8)].iter().enumerate()
+                {
                     for cell in set_bits(u64::from_le_bytes(*flags)) {
                         let cell = word * 64 + cell;
                         let is_idle = |axis: usize| weight_of(cell ^ 1 << axis) == weight_of(cell);
-                        if self.rules.kind == Kind::Generators && set_bits(cell as u64).any(is_idle) {
+                        if self.rules.kind == Kind::Generators && set_bits(cell as u64).any(is_idle)
+                        {
                             continue;
                         }
                         let mut bits = [0; MASK_PLANES];
@@ -294,7 +302,11 @@ fn read<S: Simd>(simd: S, layer: &[Block], block: usize) -> Lanes<S> {
 /// Adds (or ORs) every block into the blocks whose numbers are subsets of its own: the zeta
 /// transform, up to three axes a pass.
 #[inline(always)]
-fn fold_supersets<S: Simd, const ADD: bool>(simd: S, layer: &mut [Block; MAX_BLOCKS + 1], blocks: usize) {
+fn fold_supersets<S: Simd, const ADD: bool>(
+    simd: S,
+    layer: &mut [Block; MAX_BLOCKS + 1],
+    blocks: usize,
+) {
     let mut step = 1;
     while step < blocks {
         step *= match blocks / step {

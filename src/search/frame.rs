@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::bitsets::Bitsets;
+use super::bitsets::{Bitsets, SIZE};
 use super::report::Mark;
 use crate::lists::Lists;
 
@@ -72,6 +72,15 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// Roughly how many elements a child will have.
+    pub fn child_size(&self, child: usize) -> usize {
+        match (self.form, &self.sparse) {
+            (Form::Sparse, Some(table)) => table.held.span(child).len(),
+            (Form::BySet, _) => self.sets.get(SIZE, child) as usize,
+            _ => self.sets.len / 2,
+        }
+    }
+
     /// The share of this node's work that is guessed to lie in `children`.
     pub fn share_of(&self, children: Range<usize>) -> f64 {
         let up_to = |child: usize| (child as f64 / self.candidates as f64).powi(2);

@@ -24,6 +24,7 @@ use self::report::{Reporter, Trail};
 pub use self::stack::{Search, Task};
 use crate::control::{Control, Pace, Result};
 use crate::found::{Detail, Found};
+use crate::miners::Source;
 use crate::query::{Bounds, Kind};
 use crate::table::Table;
 
@@ -120,7 +121,7 @@ impl<'a> Kernel<'a> {
     }
 
     /// Visits the root of `source`, whose splitters are all candidates; returns its children.
-    pub fn root(&mut self, source: &crate::miners::Source) -> Result<Option<Task>> {
+    pub fn root(&mut self, source: &Source) -> Result<Option<Task>> {
         self.reporter.trail = Trail::new(source.names.clone());
         let mut frame = Frame::default();
         let elements: Vec<u32> = (0..source.table.holders.len() as u32).collect();
@@ -158,7 +159,8 @@ impl<'a> Kernel<'a> {
             Form::Sparse => {
                 let table = parent.sparse.as_deref().expect("a sparse frame has its table");
                 let (elements, pivot) = (&table.held[candidate], candidate as u32);
-                let step = sparse::Step { table, elements, pivot, forced: &[], joined: parent.joined };
+                let step =
+                    sparse::Step { table, elements, pivot, forced: &[], joined: parent.joined };
                 self.project(simd, step, child)?
             }
             Form::ByBit => {

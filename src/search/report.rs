@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::Rules;
-use crate::found::{Detail, Found};
+use crate::found::{Detail, Found, mask_of};
 use crate::names::Names;
 use crate::simd::{deposit, set_bits, sort_distinct};
 
@@ -79,12 +79,6 @@ impl Trail {
         self.at.path_mask |= mask_of(&self.path[path..]);
         (self.at.legend, self.at.legend_mask) = (new, mask_of(&self.legends[new..]));
     }
-}
-
-/// Meaningful only where all codes are below 128.
-#[inline(always)]
-fn mask_of(codes: &[u32]) -> u128 {
-    codes.iter().fold(0, |mask, &code| mask | 1 << (code % 128))
 }
 
 #[derive(Default)]

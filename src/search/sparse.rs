@@ -45,7 +45,12 @@ impl Tallies {
 
 impl Kernel<'_> {
     #[inline(always)]
-    pub(super) fn project<S: Simd>(&mut self, simd: S, step: Step, child: &mut Frame) -> Result<bool> {
+    pub(super) fn project<S: Simd>(
+        &mut self,
+        simd: S,
+        step: Step,
+        child: &mut Frame,
+    ) -> Result<bool> {
         kernel!(simd, {
             let Step { table, elements, pivot, .. } = step;
             let (kind, least) = (self.rules.kind, self.rules.remaining.min);
@@ -61,8 +66,10 @@ impl Kernel<'_> {
             let as_bits = total <= TALLY_BITS;
             let touched = self.tally(step, entries, as_bits)?;
 
-            let Tallies { of, touched: splitters, candidates, finished, counts } = &mut self.tallies;
-            let (candidates, finished) = (grow(candidates, touched + 1), grow(finished, touched + 1));
+            let Tallies { of, touched: splitters, candidates, finished, counts } =
+                &mut self.tallies;
+            let (candidates, finished) =
+                (grow(candidates, touched + 1), grow(finished, touched + 1));
             let (mut joined, mut repeat) = (step.joined, false);
             let (mut kept, mut kept_finished) = (0, 0);
             for &splitter in &splitters[..touched] {
@@ -83,7 +90,8 @@ impl Kernel<'_> {
                         continue;
                     }
                 }
-                (candidates[kept], finished[kept_finished]) = ((splitter, tally), (splitter, tally));
+                (candidates[kept], finished[kept_finished]) =
+                    ((splitter, tally), (splitter, tally));
                 kept += usize::from((weight >= least) & (splitter < pivot));
                 kept_finished += usize::from((weight >= least) & (splitter > pivot));
             }
@@ -95,18 +103,23 @@ impl Kernel<'_> {
 
             let wanted = kind != Kind::Maximal || kept + kept_finished == 0;
             if joined < self.rules.joined.min {
-                let weight = |&(splitter, _): &(u32, u64)| table.splitters.weights[splitter as usize];
-                if joined + candidates[..kept].iter().map(weight).sum::<u64>() < self.rules.joined.min {
+                let weight =
+                    |&(splitter, _): &(u32, u64)| table.splitters.weights[splitter as usize];
+                if joined + candidates[..kept].iter().map(weight).sum::<u64>()
+                    < self.rules.joined.min
+                {
                     return Ok(false);
                 }
             }
             (child.joined, child.remaining) = (joined, total);
-            let form = (kept > 0 && joined < self.rules.joined.max).then(|| self.choose_form(step, total));
+            let form =
+                (kept > 0 && joined < self.rules.joined.max).then(|| self.choose_form(step, total));
             // A frame split by bit reports its own node.
             let by_bit = form == Some(super::Form::ByBit);
             if wanted && !by_bit && self.reporter.note(&self.rules, joined, total) {
                 let named = if self.rules.names_elements() { elements } else { &[] };
-                self.reporter.names(simd, named.iter().map(|&element| table.elements.name(element)));
+                self.reporter
+                    .names(simd, named.iter().map(|&element| table.elements.name(element)));
             }
             match form {
                 Some(form) => self.build(simd, form, step, child),

@@ -15,6 +15,12 @@ pub struct Task {
     pub(super) share: f64,
 }
 
+impl Task {
+    pub fn share(&self) -> f64 {
+        self.share * self.frame.share_of(self.frame.children.clone())
+    }
+}
+
 pub struct Search<'a> {
     pub kernel: Kernel<'a>,
     /// Frames past `depth` are kept for their buffers.
@@ -86,6 +92,17 @@ impl<'a> Search<'a> {
         kept.children.end -= kept.children.len().div_ceil(2);
         frame.children.start = kept.children.end;
         Some(Task { frame, trail: self.kernel.reporter.trail.clone(), share })
+    }
+
+    /// All that is left, as tasks.
+    pub fn drain(&mut self) -> Vec<Task> {
+        let trail = &self.kernel.reporter.trail;
+        let open = self.path().filter(|(frame, _)| !frame.children.is_empty());
+        let tasks = open
+            .map(|(frame, share)| Task { frame: frame.clone(), trail: trail.clone(), share })
+            .collect();
+        self.depth = 0;
+        tasks
     }
 
     /// Visits one child of `task`'s node, and returns that child's children.

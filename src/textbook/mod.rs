@@ -7,9 +7,12 @@ mod bits;
 pub mod naive;
 mod oi_tree;
 pub mod prefix_tree;
+mod table;
 #[cfg(test)]
 mod tests;
 pub mod tripleeye;
+
+pub use self::table::mine_table;
 
 use crate::control::{Control, Result};
 

@@ -1,0 +1,131 @@
+//! A search that runs on a thread of its own, and waits whenever its reader falls behind.
+
+use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+
+use itemsets_core::control::{self, Budget, Control, Error};
+use itemsets_core::sink::{Columns, LineFormat, Lines};
+use polars_core::prelude::Series;
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use pyo3_polars::PySeries;
+
+use crate::decode::{Decoding, with_decoder};
+use crate::failure::{Failure, Outcome};
+use crate::job::{Work, miner_name};
+use crate::memory::default_limit;
+use crate::watch::{PATIENCE, Run};
+
+enum Batch {
+    Frame(Series),
+    Text(Vec<u8>),
+}
+
+type Send<'a> = &'a (dyn Fn(Outcome<Batch>) -> control::Result<()> + Sync);
+
+#[pyclass(frozen, module = "polars_itemsets._native")]
+pub struct Stream {
+    control: Arc<Control>,
+    running: Mutex<Option<(Receiver<Outcome<Batch>>, JoinHandle<()>)>>,
+}
+
+impl Stream {
+    fn start(
+        threads: usize,
+        search: impl FnOnce(&Control, Send) -> control::Result<()> + std::marker::Send + 'static,
+    ) -> PyResult<Self> {
+        let control = Arc::new(Control::new(threads, Budget::measured(default_limit), None));
+        let (shared, (sender, receiver)) = (control.clone(), sync_channel(2));
+        let thread = thread::Builder::new().name("itemsets".into()).spawn(move || {
+            if let Err(error) =
+                search(&shared, &|batch| sender.send(batch).map_err(|_| Error::Interrupted))
+            {
+                let _ = sender.send(Err(error.into()));
+            }
+        })?;
+        Ok(Self { control, running: Mutex::new(Some((receiver, thread))) })
+    }
+
+    pub fn of_frames(work: Work, decoding: Arc<Decoding>, threads: usize) -> PyResult<Self> {
+        Self::start(threads, move |control, send| {
+            with_decoder!(&decoding.vocabulary.items, decoder => {
+                // Chunks are small and soon gone, so they are not charged.
+                let deliver = |chunk| send(decoding.series([chunk], &decoder, None, &Control::unlimited(1)).map(Batch::Frame));
+                work.run(control, &|| Columns::new(&decoder.items, Some(&deliver))).map(drop)
+            })
+        })
+    }
+
+    pub fn of_lines(work: Work, format: LineFormat, threads: usize) -> PyResult<Self> {
+        Self::start(threads, move |control, send| {
+            let deliver = |text| send(Ok(Batch::Text(text)));
+            work.run(control, &|| Lines::new(&format, &deliver)).map(drop)
+        })
+    }
+
+    /// Waits a little; `Disconnected` once the search is over.
+    fn receive(&self) -> Result<Outcome<Batch>, RecvTimeoutError> {
+        let mut running = self.running.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let Some((receiver, _)) = &*running else { return Ok(Err(Error::Interrupted.into())) };
+        let received = receiver.recv_timeout(PATIENCE);
+        if let Err(RecvTimeoutError::Disconnected) = received
+            && let Some((_, thread)) = running.take()
+            && let Err(panic) = thread.join()
+        {
+            // A search that died must not pass for one that ended.
+            std::panic::resume_unwind(panic);
+        }
+        received
+    }
+
+    fn stop(&self) {
+        self.control.fail(Error::Interrupted);
+        let running = self.running.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).take();
+        if let Some((receiver, thread)) = running {
+            drop(receiver);
+            let _ = thread.join();
+        }
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+#[pymethods]
+impl Stream {
+    /// The next Series or bytes, or None at the end.
+    fn next(&self, py: Python, run: Run) -> PyResult<Option<Py<PyAny>>> {
+        loop {
+            let received = py.detach(|| self.receive());
+            run.attend(py, self.control.progress())?;
+            match received {
+                Ok(Ok(Batch::Frame(series))) => return PySeries(series).into_py_any(py).map(Some),
+                Ok(Ok(Batch::Text(text))) => {
+                    return Ok(Some(PyBytes::new(py, &text).into_any().unbind()));
+                }
+                Ok(Err(failure)) => return Err(Failure::into(failure)),
+                Err(RecvTimeoutError::Disconnected) => return Ok(None),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+        }
+    }
+
+    /// Stops the search, and waits for its threads to end.
+    fn close(&self, py: Python) {
+        py.detach(|| self.stop());
+    }
+
+    fn itemsets(&self) -> u64 {
+        self.control.progress().itemsets
+    }
+
+    /// The miner that the first search took, once it has begun.
+    fn miner(&self) -> Option<&'static str> {
+        self.control.direction.get().copied().map(miner_name)
+    }
+}

@@ -1,0 +1,56 @@
+//! Runs Rust code without the GIL, while Python still gets its signals and its progress.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use itemsets_core::control::{Budget, Control, Progress};
+use pyo3::prelude::*;
+
+use crate::failure::Outcome;
+use crate::memory::default_limit;
+
+pub const PATIENCE: Duration = Duration::from_millis(25);
+
+/// How a call runs, as opposed to what it computes.
+#[derive(FromPyObject)]
+pub struct Run {
+    pub threads: usize,
+    memory_limit: Option<usize>,
+    /// Takes the share done and the itemsets found.
+    report: Option<Py<PyAny>>,
+}
+
+impl Run {
+    pub fn budget(&self) -> Arc<Budget> {
+        self.memory_limit.map_or_else(|| Budget::measured(default_limit), Budget::new)
+    }
+
+    /// Raises what a signal handler or the progress callback raises.
+    pub fn attend(&self, py: Python, progress: Progress) -> PyResult<()> {
+        py.check_signals()?;
+        self.report.as_ref().map_or(Ok(()), |report| {
+            report.call1(py, (progress.share, progress.itemsets)).map(drop)
+        })
+    }
+
+    pub fn watch<T: Send>(
+        self,
+        py: Python,
+        work: impl FnOnce(&Control) -> Outcome<T> + Send,
+    ) -> PyResult<T> {
+        let state = Arc::new(Mutex::new((Instant::now(), None)));
+        let (shared, threads, budget) = (state.clone(), self.threads, self.budget());
+        let watcher = move |progress| {
+            let (last, raised) = &mut *shared.lock().expect("only this thread takes it");
+            if last.elapsed() > PATIENCE {
+                *raised = Python::attach(|py| self.attend(py, progress)).err();
+                *last = Instant::now();
+            }
+            raised.is_none()
+        };
+        let control = Control::new(threads, budget, Some(Box::new(watcher)));
+        let outcome = py.detach(|| work(&control));
+        let raised = state.lock().expect("only this thread takes it").1.take();
+        raised.map_or_else(|| Ok(outcome?), Err)
+    }
+}

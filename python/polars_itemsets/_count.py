@@ -1,0 +1,94 @@
+"""The functions that count closed itemsets without building them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import polars as pl
+
+from polars_itemsets._frames import Data
+from polars_itemsets._options import Column, CountOptions, Options, SpectrumOptions, shows
+from polars_itemsets._progress import Run
+from polars_itemsets._request import Request
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+SPECTRUM_COLUMNS = ("length", "support", "count")
+
+
+@shows(SpectrumOptions)
+def closed_spectrum(
+    data: Data, items: Column | None = None, **options: Unpack[SpectrumOptions]
+) -> pl.DataFrame:
+    """Count the closed itemsets of each length and support, to see where to set thresholds.
+
+    Takes the arguments of `mine_closed` but `top_k`, `row_ids`, `sort` and `memory_limit`.
+
+    Returns
+    -------
+    DataFrame
+        `length`, `support` and `count`, ascending by the first two, after any group keys.
+
+    Examples
+    --------
+    >>> closed_spectrum([["a", "b"], ["a", "c"], ["a"]]).rows()
+    [(1, 3, 1), (2, 1, 2)]
+    """
+    checked = Options.of("closed_spectrum", SpectrumOptions, options)
+    request = Request.of(data, items, checked, SPECTRUM_COLUMNS)
+    with Run(checked) as run:
+        return request.frame(request.job("closed", run).spectrum(run))
+
+
+@shows(CountOptions)
+def count_closed(data: Data, items: Column | None = None, **options: Unpack[CountOptions]) -> int:
+    """Count the closed itemsets.
+
+    Takes the arguments of `closed_spectrum` but `group_by`.
+
+    Examples
+    --------
+    >>> count_closed([["a", "b"], ["a", "c"], ["a"]], minlen=2)
+    2
+    """
+    checked = Options.of("count_closed", CountOptions, options)
+    with Run(checked) as run:
+        return Request.of(data, items, checked).job("closed", run).count(run)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What `mine_closed` would give."""
+
+    itemsets: int
+    bytes: int
+    """The memory of the result."""
+    exact: bool
+    """Whether the search ran to its end, so that `itemsets` is the true count."""
+    algorithm: Literal["prefix_tree", "tripleeye"]
+    """The miner that was estimated: the one that "auto" takes, unless another was asked for."""
+
+
+@shows(CountOptions)
+def estimate_closed(
+    data: Data, items: Column | None = None, **options: Unpack[CountOptions]
+) -> Estimate:
+    """Estimate the size of `mine_closed`'s result in about a second, however large it is.
+
+    Takes the arguments of `count_closed`. Equal calls give equal estimates.
+
+    Examples
+    --------
+    >>> estimate_closed([[1, 2], [1, 3], [1]])
+    Estimate(itemsets=3, bytes=100, exact=True, algorithm='prefix_tree')
+    """
+    checked = Options.of("estimate_closed", CountOptions, options)
+    # Where several threads run out of budget depends on the clock.
+    checked.threads = 1
+    with Run(checked) as run:
+        itemsets, size, exact, miner = (
+            Request.of(data, items, checked).job("closed", run).estimate(run)
+        )
+    return Estimate(round(itemsets), round(size), exact, miner)

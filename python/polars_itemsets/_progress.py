@@ -1,0 +1,56 @@
+"""How a call runs: its threads, its memory limit and its progress bar."""
+
+import sys
+import time
+from typing import Any
+
+from polars_itemsets._options import Options
+
+_QUIET_SECONDS = 2.0
+
+
+class Run:
+    """What the Rust side asks of a call. As a context manager, it takes the bar down at the end."""
+
+    def __init__(self, options: Options) -> None:
+        self.threads = options.thread_count
+        self.memory_limit = options.memory_limit
+        self.report = None if options.progress is False else self._report
+        self._forced = bool(options.progress)
+        self._start = time.monotonic()
+        self._bar: Any = None
+
+    def __enter__(self) -> "Run":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.report = None
+        if self._bar is not None:
+            self._bar.close()
+
+    def _report(self, share: float, itemsets: int) -> None:
+        if self._bar is None:
+            is_due = time.monotonic() - self._start > _QUIET_SECONDS and _is_watched()
+            if not (self._forced or is_due):
+                return
+            from tqdm import tqdm
+
+            # tqdm's monitor is a thread that would outlive the call.
+            bar_type = type("Bar", (tqdm,), {"monitor_interval": 0})
+            self._bar = bar_type(
+                total=1.0,
+                initial=share,
+                postfix=f"{itemsets:,} itemsets",
+                bar_format="mining {percentage:3.0f}%|{bar}| {elapsed}{postfix}",
+                miniters=0,
+                leave=False,
+            )
+        self._bar.set_postfix_str(f"{itemsets:,} itemsets", refresh=False)
+        self._bar.update(share - self._bar.n)
+
+
+def _is_watched() -> bool:
+    """Whether standard error goes to a terminal or a notebook."""
+    return sys.stderr is not None and (
+        sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel")
+    )

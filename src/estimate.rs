@@ -1,0 +1,150 @@
+//! Estimates a search's size from a sample of its nodes: Knuth's estimator, stratified after Chen.
+//!
+//! Unvisited children are grouped by their number of candidates and of elements. A few of each
+//! group are visited, and stand for the rest. The estimate is unbiased, and depends on the seed
+//! alone, never on the clock or the processor.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use crate::control::{Control, Result};
+use crate::found::{Detail, Found};
+use crate::search::{Direction, Frame, Kernel};
+use crate::table::Table;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Size {
+    pub itemsets: f64,
+    /// The sum of their lengths.
+    pub items: f64,
+    pub work: f64,
+}
+
+impl Size {
+    pub fn of(found: &Found, work: u64) -> Self {
+        Self { itemsets: found.count as f64, items: found.total_length() as f64, work: work as f64 }
+    }
+
+    pub fn add(&mut self, other: Size, times: f64) {
+        self.itemsets += other.itemsets * times;
+        self.items += other.items * times;
+        self.work += other.work * times;
+    }
+}
+
+/// Neighbouring children of one sampled node, each standing for `weight` nodes of the search.
+struct Siblings {
+    parent: Option<Rc<Frame>>,
+    children: Range<usize>,
+    weight: f64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// How many nodes are visited in each stratum.
+    pub draws: usize,
+    pub seed: u64,
+    /// Sampling stops, with an estimate that is too low, once the estimated work passes this.
+    pub enough: f64,
+}
+
+pub struct Sampler<'a> {
+    kernel: Kernel<'a>,
+    control: &'a Control,
+}
+
+impl<'a> Sampler<'a> {
+    pub fn new(table: &Table, direction: Direction, detail: Detail, control: &'a Control) -> Self {
+        Self { kernel: Kernel::new(table, direction, detail, control), control }
+    }
+
+    /// The work that sampling has taken.
+    pub fn spent(&self) -> f64 {
+        self.kernel.work as f64
+    }
+
+    /// The size of the subtrees of `children`.
+    pub fn sample(&mut self, root: &Frame, children: Range<usize>, effort: Effort) -> Result<Size> {
+        let (mut size, mut random) = (Size::default(), fastrand::Rng::with_seed(effort.seed));
+        let mut strata = Strata::new();
+        file(&mut strata, root, None, children, 1.0);
+        let mut child = Frame::default();
+        // A child has fewer candidates than its parent, so a stratum is complete when its turn comes.
+        while let Some((_, stratum)) = strata.pop_last() {
+            self.control.check()?;
+            for (siblings, candidate, weight) in draw(&stratum, effort.draws, &mut random) {
+                let (parent, before) =
+                    (siblings.parent.as_deref().unwrap_or(root), self.kernel.work);
+                let open = self.kernel.visit(parent, candidate, &mut child)?;
+                let work = self.kernel.work - before;
+                size.add(Size::of(self.kernel.found(), work), weight);
+                self.kernel.found().clear();
+                self.kernel.work += 500;
+                if size.work > effort.enough {
+                    return Ok(size);
+                }
+                if open {
+                    let node = Rc::new(std::mem::take(&mut child));
+                    self.kernel.work += 1000 + 10 * node.children.len() as u64;
+                    file(&mut strata, &node, Some(&node), node.children.clone(), weight);
+                }
+            }
+        }
+        Ok(size)
+    }
+}
+
+type Strata = BTreeMap<(u32, u32), Vec<Siblings>>;
+
+fn file(
+    strata: &mut Strata,
+    frame: &Frame,
+    parent: Option<&Rc<Frame>>,
+    children: Range<usize>,
+    weight: f64,
+) {
+    // A float's leading bits are a logarithm: four steps a doubling for candidates, one for size.
+    let key = |child: usize| {
+        ((child as f32).to_bits() >> 21, (frame.child_size(child) as f32).to_bits() >> 23)
+    };
+    let mut rest = children;
+    while let Some(first) = rest.next() {
+        let own = key(first);
+        rest.start += rest.clone().take_while(|&child| key(child) == own).count();
+        let siblings = Siblings { parent: parent.cloned(), children: first..rest.start, weight };
+        strata.entry(own).or_default().push(siblings);
+    }
+}
+
+/// Systematic sampling: up to `draws` children, each with the weight that it stands for.
+fn draw<'a>(
+    stratum: &'a [Siblings],
+    draws: usize,
+    random: &mut fastrand::Rng,
+) -> Vec<(&'a Siblings, usize, f64)> {
+    if stratum.iter().map(|siblings| siblings.children.len()).sum::<usize>() <= draws {
+        let each = |siblings: &'a Siblings| {
+            siblings.children.clone().map(move |child| (siblings, child, siblings.weight))
+        };
+        return stratum.iter().flat_map(each).collect();
+    }
+    let total = |siblings: &Siblings| siblings.weight * siblings.children.len() as f64;
+    let spacing = stratum.iter().map(total).sum::<f64>() / draws as f64;
+    let (mut drawn, mut next) = (Vec::<(&Siblings, usize, f64)>::new(), random.f64() * spacing);
+    for siblings in stratum {
+        while next < total(siblings) {
+            let offset = ((next / siblings.weight) as usize).min(siblings.children.len() - 1);
+            let child = siblings.children.start + offset;
+            match drawn.last_mut() {
+                Some(last) if std::ptr::eq(last.0, siblings) && last.1 == child => {
+                    last.2 += spacing
+                }
+                _ => drawn.push((siblings, child, spacing)),
+            }
+            next += spacing;
+        }
+        next -= total(siblings);
+    }
+    drawn
+}
