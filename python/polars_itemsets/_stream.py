@@ -110,11 +110,12 @@ def scan_closed(
     ) -> Iterator[pl.DataFrame]:
         with Stream(frame, items, **options) as stream:
             for batch in stream.frames():
-                if predicate is not None:
-                    batch = batch.filter(predicate)
+                # Polars counts `rows` before the predicate.
                 if rows is not None:
                     batch = batch.head(rows)
                     rows -= batch.height
+                if predicate is not None:
+                    batch = batch.filter(predicate)
                 yield batch if columns is None else batch.select(columns)
                 if rows == 0:
                     return
