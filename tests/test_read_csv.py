@@ -193,3 +193,8 @@ def test_particular_files(text, options, expected):
 def test_errors_name_the_cause(text, options, message):
     with pytest.raises(ValueError, match=message):
         read(text, **options)
+
+
+def test_a_onehot_file_of_many_columns():
+    names = [f"gene {number}" for number in range(1200)]
+    assert items(saved([names, [1, 0] * 600]), **ONEHOT) == [names[::2]]

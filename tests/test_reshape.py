@@ -142,6 +142,13 @@ def test_from_onehot_matches_a_loop(rows, counts, lazy):
     assert result["items"].to_list() == expected
 
 
+def test_from_onehot_on_more_cells_than_it_takes_at_once(run):
+    rows = pl.int_range(100_000, eager=True)
+    result = run(from_onehot, {str(divisor): rows % divisor == 0 for divisor in (7, 2, 3, 5)})
+    expected = [[str(d) for d in (7, 2, 3, 5) if row % d == 0] for row in rows]
+    assert result["items"].to_list() == expected
+
+
 def test_from_onehot_keeps_other_columns(run):
     table = {"who": ["x", "y"], "a": [True, None], "b": [float("nan"), 1.0], "age": [30, 40]}
     expected = [("x", 30, ["a"]), ("y", 40, ["b"])]

@@ -19,9 +19,10 @@ Names: TypeAlias = str | Sequence[str]
 Columns: TypeAlias = Names | cs.Selector | None
 Eager: TypeAlias = pl.DataFrame | ArrowStream
 
-# Quantities may add this many items to a table: 2 GB as strings. One mistyped barcode in a
+# Quantities may add this many items to a table: 1 GB as strings. One mistyped barcode in a
 # quantity column would otherwise take all memory.
-MOST_REPEATS = 2**27
+MOST_REPEATS = 2**26
+_CELLS_AT_ONCE = 2**18
 
 
 @overload
@@ -139,7 +140,7 @@ def from_onehot(
             )
 
     def gather(table: pl.DataFrame) -> pl.DataFrame:
-        items = _marked_names(table.select(_at(schema, names)), counts)
+        items = _marked_names([table.get_column(name) for name in names], counts)
         return pl.DataFrame([*map(table.get_column, others), items])
 
     return _apply(gather, frame, row_by_row=True)
@@ -308,29 +309,30 @@ def _only_value(rows: pl.DataFrame, ids: list[str], name: str) -> pl.Series:
     return rows[name].list.first()
 
 
-def _marked_names(table: pl.DataFrame, counts: bool) -> pl.Series:
+def _marked_names(columns: list[pl.Series], counts: bool) -> pl.Series:
     """Per row, the names of its marked columns, in memory that grows with the marks alone."""
-    number = pl.all().cast(pl.Float64).fill_nan(0)
-    marked = number != 0
-
-    def by_column(expression: pl.Expr) -> pl.Series:
-        return pl.concat(table.select(expression.implode()).get_columns())
-
-    marks = pl.DataFrame(
-        {
-            "name": table.columns,
-            "row": by_column(marked.arg_true()),
-            "times": by_column(number.filter(marked)),
-        }
-    ).explode("row", "times")
+    height = len(columns[0])
+    step = max(1, _CELLS_AT_ONCE // max(1, height))
+    marks = pl.concat([_marks(columns[at : at + step]) for at in range(0, len(columns), step)])
     _check_marks(marks, counts)
     marks = marks.sort("row", maintain_order=True)
     if counts:
         marks = marks.select(
             pl.all().gather(pl.row_index().repeat_by(pl.col("times").cast(pl.UInt32)).explode())
         )
-    bounds = marks["row"].search_sorted(pl.int_range(table.height + 1, dtype=pl.UInt32, eager=True))
+    bounds = marks["row"].search_sorted(pl.int_range(height + 1, dtype=pl.UInt32, eager=True))
     return regroup(marks["name"], bounds.diff(null_behavior="drop"))
+
+
+def _marks(columns: list[pl.Series]) -> pl.DataFrame:
+    """The cells that are not 0. One long Series is far quicker than a query of many columns."""
+    cells = pl.concat([column.cast(pl.Float64) for column in columns], rechunk=True)
+    found = ((cells != 0) & cells.is_not_nan()).arg_true()
+    height = max(1, len(columns[0]))
+    names = pl.Series([column.name for column in columns])
+    return pl.DataFrame(
+        {"name": names.gather(found // height), "row": found % height, "times": cells.gather(found)}
+    )
 
 
 def _check_marks(marks: pl.DataFrame, counts: bool) -> None:

@@ -28,7 +28,7 @@ def onehot_numbers(table: pl.DataFrame, names: list[str], *, named: bool) -> pl.
 
     The others are keys, unless the caller `named` them as items.
     """
-    cells = pl.DataFrame(map(table.get_column, names))
+    cells = pl.DataFrame([table.get_column(name) for name in names])
     plain = cells.cast(pl.UInt8, strict=False)
     spelled = [c for c in cells if plain.get_column(c.name).count() < c.count()]
     word = pl.all().str.to_lowercase().replace_strict(_MARKS, default=None)
