@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from statistics import geometric_mean
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -25,6 +25,9 @@ T = TypeVar("T")
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 IMAGES = ROOT / "docs" / "images"
+
+Algorithm = Literal["auto", "prefix_tree", "tripleeye"]
+MINERS: list[Algorithm] = ["prefix_tree", "tripleeye"]
 
 
 def baskets(rows: NDArray[Any], items: NDArray[Any]) -> pl.Series:
@@ -74,6 +77,7 @@ def wide(rows: int, genes: int, seed: int = 0) -> pl.Series:
 GENERATED: dict[str, Callable[[], pl.Series]] = {
     "dense": lambda: dense(2_000, 40, 0.4),
     "dense_square": lambda: dense(200, 150, 0.3),
+    "dense_long": lambda: dense(1_000, 300, 0.5),
     "zipf": lambda: zipf(50_000, 10_000, 10),
     "zipf_long": lambda: zipf(2_000, 5_000, 60),
     "bundles": lambda: bundles(10_000, 1_000, 12),
