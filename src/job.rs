@@ -3,6 +3,8 @@
 mod groups;
 mod ordered;
 mod outlook;
+#[cfg(test)]
+mod tests;
 
 use std::sync::atomic::AtomicU64;
 
