@@ -152,6 +152,9 @@ def main() -> None:
     command.add_argument("--limit", type=float, default=30, help="seconds for LCM")
     options = command.parse_args()
     with tempfile.TemporaryDirectory() as folder:
+        # Commands start from bytecode, as they do after `pip install`.
+        os.environ |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
+        run(*ITEMSETS, "--help")
         if "reading" in options.parts:
             reading(Path(folder))
         if "from_long" in options.parts:
