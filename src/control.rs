@@ -152,6 +152,11 @@ impl Control {
         self.share.fetch_add((by.share * WHOLE_SHARE) as u64, Relaxed);
     }
 
+    /// Corrects the progress, once `counted` candidates have turned out to give `kept` itemsets.
+    pub fn recount(&self, counted: u64, kept: u64) {
+        self.itemsets.fetch_add(kept.wrapping_sub(counted), Relaxed);
+    }
+
     pub fn progress(&self) -> Progress {
         let share = (self.share.load(Relaxed) as f64 / WHOLE_SHARE).min(1.0);
         Progress { itemsets: self.itemsets.load(Relaxed), share }

@@ -29,6 +29,9 @@ pub struct Found {
     pub masks: Vec<u128>,
     /// The itemsets end to end, each ascending.
     pub codes: Vec<u32>,
+    /// The closures of generators, in the same way, if the output takes them.
+    pub closure_lengths: Vec<u32>,
+    pub closure_codes: Vec<u32>,
 }
 
 /// For each byte, the positions of its bits, and how many they are.
@@ -53,6 +56,8 @@ impl Found {
         self.lengths.clear();
         self.masks.clear();
         self.codes.clear();
+        self.closure_lengths.clear();
+        self.closure_codes.clear();
     }
 
     /// Whether the batch should be handed over while it is still in cache.
@@ -70,6 +75,11 @@ impl Found {
         } else {
             self.codes.extend_from_slice(codes);
         }
+    }
+
+    pub fn push_closure(&mut self, codes: &[u32]) {
+        self.closure_lengths.push(codes.len() as u32);
+        self.closure_codes.extend_from_slice(codes);
     }
 
     pub fn total_length(&self) -> usize {
@@ -105,11 +115,18 @@ impl Found {
 
     /// Each itemset's codes and support; needs `codes`.
     pub fn iter(&self) -> impl Iterator<Item = (&[u32], u64)> {
-        let mut rest = &self.codes[..];
-        self.lengths.iter().zip(&self.supports).map(move |(&length, &support)| {
-            let codes;
-            (codes, rest) = rest.split_at(length as usize);
-            (codes, support)
-        })
+        split(&self.codes, &self.lengths).zip(self.supports.iter().copied())
     }
+
+    pub fn closures(&self) -> impl Iterator<Item = &[u32]> {
+        split(&self.closure_codes, &self.closure_lengths)
+    }
+}
+
+fn split<'a>(mut rest: &'a [u32], lengths: &'a [u32]) -> impl Iterator<Item = &'a [u32]> {
+    lengths.iter().map(move |&length| {
+        let codes;
+        (codes, rest) = rest.split_at(length as usize);
+        codes
+    })
 }

@@ -9,12 +9,13 @@ mod tests;
 use std::sync::atomic::AtomicU64;
 
 pub use self::outlook::Outlook;
+use crate::answers::Focus;
 use crate::control::{Control, Progress, Result};
 use crate::estimate::{Effort, Sampler};
 use crate::found::{Detail, Found};
 use crate::lists::Lists;
 use crate::plan::Plan;
-use crate::query::{Algorithm, Query};
+use crate::query::{Algorithm, Kind, Query};
 use crate::row_ids::RowFinder;
 use crate::schedule::Schedule;
 use crate::sink::{Footprint, Origin, Output};
@@ -89,22 +90,27 @@ pub struct Group {
     pub share: f64,
     pub table: Table,
     rows: Option<RowFinder>,
+    /// Generators are judged on all rows, whatever selects them.
+    focus: Option<Focus>,
 }
 
 impl Group {
     /// `positions` says where the rows are in the whole data, if they are only a part of it.
     pub fn new(
-        data: Dataset,
+        mut data: Dataset,
         query: &Query,
         row_ids: bool,
         positions: Option<&[u32]>,
         control: &Control,
     ) -> Result<Self> {
         let kept = row_ids.then(|| data.clone());
-        let table = Table::new(data, query, control)?;
+        let focused =
+            (query.kind == Kind::Generators).then(|| Focus::new(&mut data, query, control));
+        let (focus, subsets) = focused.transpose()?.unzip();
+        let table = Table::new(data, subsets.as_ref().unwrap_or(query), control)?;
         let position = |row: usize| positions.map_or(row as u32, |positions| positions[row]);
         let rows = kept.map(|data| RowFinder::new(&data, &table, position, control)).transpose()?;
-        Ok(Self { number: 0, share: 1.0, table, rows })
+        Ok(Self { number: 0, share: 1.0, table, rows, focus })
     }
 
     pub fn origin<'a>(&'a self, control: &'a Control) -> Origin<'a> {
@@ -121,6 +127,9 @@ impl Group {
         control: &Control,
         outputs: &mut Outputs<O>,
     ) -> Result<()> {
+        if let Some(focus) = self.focus {
+            return self.mine_generators(focus, query, control, outputs);
+        }
         if O::DETAIL == Detail::Items && query.top_k.is_some() {
             return self.mine_top(query, control, outputs);
         }

@@ -48,18 +48,17 @@ impl Labels {
         self.items.len()
     }
 
-    /// The labels that mean `quantity` copies of `item`, which must be a quantity that occurs.
+    /// The labels that mean `quantity` copies of `item`, or fewer.
     pub fn of(&self, item: u32, quantity: u64) -> Range<u32> {
         let first = self.firsts[item as usize];
         let (mut end, mut left) = (first, quantity);
-        while left > 0 {
+        while self.items.get(end as usize) == Some(&item) && left >= self.copies[end as usize] {
             left -= self.copies[end as usize];
             end += 1;
         }
         first..end
     }
 
-    /// Rewrites rows, whose quantities must all have labels.
     pub fn apply(&self, rows: &Lists, control: &Control) -> Result<Lists> {
         let mut labelled = Lists::with_capacity(rows.len(), 0);
         for_each_quantity(rows, self.firsts.len(), control, |row| {

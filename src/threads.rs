@@ -1,5 +1,6 @@
 //! Threads that live for one call. With no pool, a forked process inherits nothing that hangs.
 
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, mpsc};
@@ -25,6 +26,55 @@ impl Drop for Loan {
     fn drop(&mut self) {
         LENT.fetch_sub(self.0, Relaxed);
     }
+}
+
+/// The threads for one stage of a job: the caller's alone, unless the stage is long.
+pub struct Crew(Option<Loan>);
+
+impl Crew {
+    /// For so many `steps` of a few nanoseconds each.
+    pub fn for_work(steps: usize, control: &Control) -> Self {
+        Self((steps > 1 << 17).then(|| Loan::try_for(control.threads())).flatten())
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.as_ref().map_or(1, |loan| loan.0)
+    }
+
+    /// Applies `work` to ranges that make up `0..len`, and keeps their order.
+    pub fn map_ranges<T: Send>(
+        &self,
+        len: usize,
+        control: &Control,
+        work: impl Fn(Range<usize>) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let step = len.div_ceil(if self.size() == 1 { 1 } else { 4 * self.size() });
+        map(self.size(), control, ranges(0..len, step.max(1)), work)
+    }
+
+    /// Has `write` add `0..len` to `chunks`. One thread goes on with the last chunk, so that small
+    /// groups share it.
+    pub fn append<Chunk: Default + Send>(
+        &self,
+        len: usize,
+        chunks: &mut Vec<Chunk>,
+        control: &Control,
+        write: impl Fn(Range<usize>, &mut Chunk) -> Result<()> + Sync,
+    ) -> Result<()> {
+        if let (1, Some(last)) = (self.size(), chunks.last_mut()) {
+            return write(0..len, last);
+        }
+        chunks.extend(self.map_ranges(len, control, |range| {
+            let mut chunk = Chunk::default();
+            write(range, &mut chunk).map(|()| chunk)
+        })?);
+        Ok(())
+    }
+}
+
+/// Cuts `whole` into ranges of at most `step`.
+pub fn ranges(whole: Range<usize>, step: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
+    whole.clone().step_by(step).map(move |first| first..whole.end.min(first + step))
 }
 
 /// Runs `work` once on each of `threads` threads, while the caller watches for interrupts.

@@ -70,6 +70,12 @@ macro_rules! with_decoder {
 }
 pub(crate) use with_decoder;
 
+impl<T> Decoder<'_, T> {
+    pub fn lists(&self, column: ListColumn<T>, control: &Control) -> Outcome<ArrayRef> {
+        Ok(lists(column.offsets.into(), (self.finish)(column.values, control)?))
+    }
+}
+
 impl<'a, Bits: NativeType> Decoder<'a, Bits> {
     pub fn numbers<Signed: NativeType>(items: &Series) -> Self {
         Self::typed::<Bits>(items).or_else(|| Self::typed::<Signed>(items)).expect("signed or not")
@@ -130,6 +136,24 @@ impl RowIds {
             None => RowIds::None,
         }
     }
+
+    /// The type of the column, if there is one.
+    pub fn dtype(&self) -> Option<DataType> {
+        match self {
+            RowIds::None => None,
+            RowIds::Positions => Some(DataType::UInt32.implode()),
+            RowIds::Values(ids) => Some(ids.dtype().clone().implode()),
+        }
+    }
+
+    pub fn array(&self, rows: ListColumn<u32>, control: &Control) -> Outcome<Option<ArrayRef>> {
+        let values = match self {
+            RowIds::None => return Ok(None),
+            RowIds::Positions => PrimitiveArray::from_vec(rows.values).boxed(),
+            RowIds::Values(ids) => gather(ids, &rows.values, control)?,
+        };
+        Ok(Some(lists(rows.offsets.into(), values)))
+    }
 }
 
 /// All that is needed to turn codes back into a frame.
@@ -137,6 +161,7 @@ impl RowIds {
 pub struct Decoding {
     pub vocabulary: Vocabulary,
     pub grouped: bool,
+    pub closures: bool,
     pub row_ids: RowIds,
 }
 
@@ -154,6 +179,13 @@ impl<T> AsRef<[T]> for Tethered<T> {
     }
 }
 
+pub fn tethered<T: Send + Sync + 'static>(values: Vec<T>, tether: Option<Tether>) -> Buffer<T> {
+    match tether {
+        Some(_tether) => Buffer::from_owner(Tethered { values, _tether }),
+        None => values.into(),
+    }
+}
+
 pub fn itemset_fields(item: DataType) -> Vec<Field> {
     let fields =
         [("itemset", item.implode()), ("support", DataType::Int64), ("length", DataType::UInt32)];
@@ -162,14 +194,10 @@ pub fn itemset_fields(item: DataType) -> Vec<Field> {
 
 impl Decoding {
     fn fields(&self) -> Vec<Field> {
-        let mut fields = itemset_fields(self.vocabulary.items.dtype().clone());
-        match &self.row_ids {
-            RowIds::None => {}
-            RowIds::Positions => fields.push(Field::new("rows".into(), DataType::UInt32.implode())),
-            RowIds::Values(ids) => {
-                fields.push(Field::new("rows".into(), ids.dtype().clone().implode()))
-            }
-        }
+        let item = self.vocabulary.items.dtype();
+        let mut fields = itemset_fields(item.clone());
+        fields.extend(self.closures.then(|| Field::new("closure".into(), item.clone().implode())));
+        fields.extend(self.row_ids.dtype().map(|dtype| Field::new("rows".into(), dtype)));
         fields.extend(self.grouped.then(|| Field::new("group".into(), DataType::UInt32)));
         fields
     }
@@ -181,43 +209,39 @@ impl Decoding {
         tether: Option<Tether>,
         control: &Control,
     ) -> Outcome<Series> {
-        let arrays =
-            chunks.into_iter().map(|chunk| {
-                let Chunk {
-                    itemsets,
-                    supports,
-                    lengths,
-                    groups,
-                    rows: ListColumn { offsets, values },
-                } = chunk;
-                let supports = match tether.clone() {
-                    Some(_tether) => Buffer::from_owner(Tethered { values: supports, _tether }),
-                    None => supports.into(),
-                };
-                let mut columns = vec![
-                    lists(itemsets.offsets.into(), (decoder.finish)(itemsets.values, control)?),
-                    PrimitiveArray::new(ArrowDataType::Int64, supports, None).boxed(),
-                    PrimitiveArray::from_vec(lengths).boxed(),
-                ];
-                match &self.row_ids {
-                    RowIds::None => {}
-                    RowIds::Positions => columns
-                        .push(lists(offsets.into(), PrimitiveArray::from_vec(values).boxed())),
-                    RowIds::Values(ids) => {
-                        columns.push(lists(offsets.into(), gather(ids, &values, control)?))
-                    }
-                }
-                if self.grouped {
-                    let mut numbers = Vec::with_capacity(columns[0].len());
-                    groups
-                        .iter()
-                        .for_each(|&(group, rows)| numbers.resize(numbers.len() + rows, group));
-                    columns.push(PrimitiveArray::from_vec(numbers).boxed());
-                }
-                Ok(columns)
-            });
+        let arrays = chunks.into_iter().map(|chunk| {
+            let supports = tethered(chunk.supports, tether.clone());
+            let mut columns = vec![
+                decoder.lists(chunk.itemsets, control)?,
+                PrimitiveArray::new(ArrowDataType::Int64, supports, None).boxed(),
+                PrimitiveArray::from_vec(chunk.lengths).boxed(),
+            ];
+            if self.closures {
+                columns.push(decoder.lists(chunk.closures, control)?);
+            }
+            columns.extend(self.row_ids.array(chunk.rows, control)?);
+            columns.extend(self.grouped.then(|| group_numbers(&chunk.groups)));
+            Ok(columns)
+        });
         Ok(structs(self.fields(), arrays.collect::<Outcome<_>>()?))
     }
+}
+
+/// Repeats each group's number for as many rows as it has.
+pub fn group_numbers(groups: &[(u32, usize)]) -> ArrayRef {
+    let mut numbers = Vec::with_capacity(groups.iter().map(|group| group.1).sum());
+    groups.iter().for_each(|&(group, rows)| numbers.resize(numbers.len() + rows, group));
+    PrimitiveArray::from_vec(numbers).boxed()
+}
+
+pub fn named_structs<'a>(
+    fields: impl IntoIterator<Item = (&'a str, DataType)>,
+    chunks: Vec<Vec<ArrayRef>>,
+) -> Series {
+    structs(
+        fields.into_iter().map(|(name, dtype)| Field::new(name.into(), dtype)).collect(),
+        chunks,
+    )
 }
 
 /// A struct Series from chunks of its fields' physical arrays.

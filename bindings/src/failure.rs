@@ -11,12 +11,25 @@ pyo3::import_exception!(polars_itemsets._errors, ResultTooLargeError);
 pub enum Failure {
     Core(Error),
     Type(String),
+    /// A result of something other than itemsets is too large; what to do about it.
+    TooLarge {
+        limit: usize,
+        advice: &'static str,
+    },
 }
 
 pub type Outcome<T> = Result<T, Failure>;
 
 pub fn invalid(message: impl Into<String>) -> Failure {
     Failure::Core(Error::Invalid(message.into()))
+}
+
+/// Replaces the advice that comes with a result that is too large.
+pub fn advising(advice: &'static str) -> impl Fn(Failure) -> Failure {
+    move |failure| match failure {
+        Failure::Core(Error::TooLarge { limit, .. }) => Failure::TooLarge { limit, advice },
+        other => other,
+    }
 }
 
 impl From<Error> for Failure {
@@ -36,6 +49,9 @@ impl Failure {
         match self {
             Failure::Type(message) | Failure::Core(Error::Invalid(message)) => message.clone(),
             Failure::Core(Error::Interrupted) => "the search was stopped".into(),
+            Failure::TooLarge { limit, advice } => {
+                format!("the result would pass memory_limit ({limit} bytes). {advice}")
+            }
             Failure::Core(Error::TooLarge {
                 limit,
                 progress: Progress { itemsets, share },
@@ -67,7 +83,9 @@ impl From<Failure> for PyErr {
             Failure::Type(_) => PyTypeError::new_err(message),
             Failure::Core(Error::Invalid(_)) => PyValueError::new_err(message),
             Failure::Core(Error::Interrupted) => PyKeyboardInterrupt::new_err(message),
-            Failure::Core(Error::TooLarge { .. }) => ResultTooLargeError::new_err(message),
+            Failure::Core(Error::TooLarge { .. }) | Failure::TooLarge { .. } => {
+                ResultTooLargeError::new_err(message)
+            }
         }
     }
 }

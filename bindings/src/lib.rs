@@ -1,5 +1,6 @@
 //! The Python module and the Polars plugin. They convert, release the GIL and call the core.
 
+mod answers;
 mod arrays;
 mod decode;
 mod encode;
@@ -16,6 +17,8 @@ mod watch;
 
 #[pyo3::pymodule]
 mod _native {
+    #[pymodule_export]
+    use crate::answers::{lattice::lattice, rules::rules, support::supports};
     #[pymodule_export]
     use crate::job::Job;
     #[pymodule_export]

@@ -16,13 +16,19 @@ use crate::job::Work;
 use crate::memory::default_limit;
 use crate::request::{Options, Request};
 
+/// How the calls of one expression run.
 #[derive(Deserialize)]
-struct Arguments {
-    options: Options,
+pub struct Call {
     threads: usize,
     memory_limit: Option<usize>,
     /// The same in the calls for all groups of one expression.
-    expression: u64,
+    pub expression: u64,
+}
+
+#[derive(Deserialize)]
+struct Arguments {
+    options: Options,
+    call: Call,
     /// Which of weight, containing and ignore follow the items among the inputs.
     given: (bool, bool, bool),
 }
@@ -30,22 +36,27 @@ struct Arguments {
 static BUDGETS: Mutex<Vec<(u64, Weak<Budget>)>> = Mutex::new(Vec::new());
 
 /// One budget serves an expression for as long as any of its calls or results is alive.
-fn shared_budget(arguments: &Arguments) -> Arc<Budget> {
+fn shared_budget(call: &Call) -> Arc<Budget> {
     let mut budgets = BUDGETS.lock().expect("nothing panics under this lock");
     budgets.retain(|(_, budget)| budget.strong_count() > 0);
-    let known = budgets.iter().find(|(expression, _)| *expression == arguments.expression);
+    let known = budgets.iter().find(|(expression, _)| *expression == call.expression);
     known.and_then(|(_, budget)| budget.upgrade()).unwrap_or_else(|| {
         // Polars copies the groups' results into one column, so it needs room for two.
-        let budget = arguments
-            .memory_limit
-            .map_or_else(|| Budget::measured(|| default_limit() / 2), Budget::new);
-        budgets.push((arguments.expression, Arc::downgrade(&budget)));
+        let budget =
+            call.memory_limit.map_or_else(|| Budget::measured(|| default_limit() / 2), Budget::new);
+        budgets.push((call.expression, Arc::downgrade(&budget)));
         budget
     })
 }
 
 /// Holds a call's bytes of the budget until Polars drops its result.
-struct Held(Control);
+pub struct Held(pub Control);
+
+impl Held {
+    pub fn new(call: &Call) -> Arc<Self> {
+        Arc::new(Self(Control::new(call.threads, shared_budget(call), None)))
+    }
+}
 
 impl Drop for Held {
     fn drop(&mut self) {
@@ -77,7 +88,7 @@ fn mine(inputs: &[Series], arguments: &Arguments) -> Outcome<Series> {
         ignore: unwrap(ignore)?,
         ..Request::default()
     };
-    let held = Arc::new(Held(Control::new(arguments.threads, shared_budget(arguments), None)));
+    let held = Held::new(&arguments.call);
     let (job, decoding) = request.job(&arguments.options, &held.0)?;
     Work::Whole(Box::new(job)).collect(&decoding, &held.0, Some(held.clone()))
 }

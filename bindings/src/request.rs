@@ -115,7 +115,8 @@ impl Request {
         }
         let groups = self.groups.as_ref().map(positions).transpose()?;
         let row_ids = RowIds::new(options.row_ids, self.row_values);
-        let decoding = Decoding { vocabulary, grouped: groups.is_some(), row_ids };
+        let closures = query.kind == Kind::Generators;
+        let decoding = Decoding { vocabulary, grouped: groups.is_some(), closures, row_ids };
         let job =
             Job { data: Dataset { rows, items, weights }, groups, query, row_ids: options.row_ids };
         Ok((job, decoding))

@@ -76,6 +76,7 @@ impl State {
         let decoding = Decoding {
             vocabulary: Vocabulary { items: self.items.0.rechunk() },
             grouped: groups.is_some(),
+            closures: false,
             row_ids: RowIds::new(options.row_ids, self.row_values.map(|values| values.0)),
         };
         let runner = Runner::new(job::Job { data, groups, query, row_ids: options.row_ids });

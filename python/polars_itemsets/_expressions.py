@@ -10,6 +10,8 @@ import polars as pl
 from polars.plugins import register_plugin_function
 
 from polars_itemsets import _native
+from polars_itemsets._frames import Data
+from polars_itemsets._itemsets import ITEMSET, itemsets_frame
 from polars_itemsets._options import Column, ExpressionOptions, Options, require_type, shows
 
 if TYPE_CHECKING:
@@ -38,13 +40,53 @@ def closed_itemsets(expr: Column, **options: Unpack[ExpressionOptions]) -> pl.Ex
     extras = [checked.weight, as_literal(checked.containing), as_literal(checked.ignore)]
     arguments = {
         "options": checked.native("closed"),
-        "threads": checked.thread_count,
-        "memory_limit": checked.memory_limit,
-        "expression": int.from_bytes(os.urandom(7), "little"),
+        "call": _call(checked),
         "given": tuple(extra is not None for extra in extras),
     }
     inputs = [extra for extra in extras if extra is not None]
     return plugin("closed", expr, inputs, arguments, changes_length=True)
+
+
+def matching_itemsets(
+    expr: Column, itemsets: Data, *, multiset: bool = False, memory_limit: int | None = None
+) -> pl.Expr:
+    """For each row, the positions in `itemsets` of those that it holds, ascending.
+
+    It is elementwise, so it streams. Polars cannot interrupt it, and raises its errors as
+    `ComputeError`.
+
+    Parameters
+    ----------
+    expr
+        The List or Array column. A null list is an empty row.
+    itemsets
+        A frame with an `itemset` column, a List Series, or a list of lists. Every row holds an
+        empty itemset, and none holds a null one.
+    multiset
+        Let repeats count, so that `[a, b]` does not hold `[a, a]`.
+    memory_limit
+        The most bytes that matches may take at a time. By default, half of what is available.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> baskets = pl.DataFrame({"items": [["tea", "jam", "bun"], ["tea"], ["egg"]]})
+    >>> baskets.select(matching_itemsets("items", [["jam", "tea"], ["tea"]])).to_series().to_list()
+    [[0, 1], [1], []]
+    """
+    checked = Options(multiset=multiset, memory_limit=memory_limit)
+    wanted = pl.lit(itemsets_frame(itemsets)[ITEMSET].implode()).first()
+    arguments = {"call": _call(checked), "multiset": multiset}
+    return plugin("matches", expr, [wanted], arguments, is_elementwise=True)
+
+
+def _call(options: Options) -> dict[str, Any]:
+    """How the calls of a new expression run, with a number that they share."""
+    return {
+        "threads": options.thread_count,
+        "memory_limit": options.memory_limit,
+        "expression": int.from_bytes(os.urandom(7), "little"),
+    }
 
 
 def as_literal(values: pl.Series | None) -> pl.Expr | None:
@@ -77,3 +119,9 @@ class ItemsetsNamespace:
     def closed(self, **options: Unpack[ExpressionOptions]) -> pl.Expr:
         """The same as `closed_itemsets`."""
         return closed_itemsets(self._expr, **options)
+
+    def matches(
+        self, itemsets: Data, *, multiset: bool = False, memory_limit: int | None = None
+    ) -> pl.Expr:
+        """The same as `matching_itemsets`."""
+        return matching_itemsets(self._expr, itemsets, multiset=multiset, memory_limit=memory_limit)

@@ -133,6 +133,23 @@ def mine_frequent(
     return _mine("frequent", data, items, _bounded("mine_frequent", FrequentOptions, options))
 
 
+@shows(FrequentOptions)
+def mine_generators(
+    data: Data, items: Column | None = None, **options: Unpack[FrequentOptions]
+) -> pl.DataFrame:
+    """Find the itemsets that have no proper subset, even the empty one, with the same support.
+
+    Takes the arguments of `mine_closed` but `algorithm` and `multiset`. `min_support` or `top_k`
+    is required. The column `closure` has all the items that a generator's rows share.
+
+    Examples
+    --------
+    >>> mine_generators([["a", "b", "c"], ["a", "b"], ["a"], ["c"]], min_support=2).rows()
+    [(['a'], 3, 1, ['a']), (['b'], 2, 1, ['a', 'b']), (['c'], 2, 1, ['c'])]
+    """
+    return _mine("generators", data, items, _bounded("mine_generators", FrequentOptions, options))
+
+
 def _bounded(function: str, accepted: Any, given: Mapping[str, Any]) -> Options:
     options = Options.of(function, accepted, given)
     takes_top_k = accepted is not MaximalOptions

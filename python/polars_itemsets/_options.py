@@ -73,6 +73,23 @@ class ClosedOptions(MaximalOptions, total=False):
     algorithm: Algorithm
 
 
+class _Counted(TypedDict, total=False):
+    weight: Column | None
+    group_by: Column | Sequence[Column] | None
+    threads: int | None
+    memory_limit: int | None
+
+
+class RuleOptions(_Counted, total=False):
+    ignore: Any
+    progress: bool | None
+
+
+class SupportOptions(_Counted, total=False):
+    multiset: bool
+    row_ids: bool | str
+
+
 @dataclass
 class Options:
     """Checked options. `containing` and `ignore` become Series, and `group_by` a list."""
@@ -95,14 +112,14 @@ class Options:
     progress: bool | None = None
 
     @classmethod
-    def of(cls, function: str, accepted: Any, given: Mapping[str, Any]) -> "Options":
+    def of(cls, function: str, accepted: Any, given: Mapping[str, Any], **own: Any) -> "Options":
         """The options `given` to `function`, which takes those of the TypedDict `accepted`."""
         known = accepted.__annotations__
         for name in given.keys() - known.keys():
             alike = [] if hasattr(cls, name) else get_close_matches(name, known, n=1)
             hint = f"did you mean `{alike[0]}`?" if alike else f"it takes {', '.join(known)}"
             raise TypeError(f"{function}() does not take `{name}`; {hint}")
-        return cls(**given)
+        return cls(**given, **own)
 
     def __post_init__(self) -> None:
         self.minlen = whole_number("minlen", self.minlen, least=1)
@@ -138,13 +155,7 @@ class Options:
 
         self.containing = item_values("containing", self.containing)
         self.ignore = item_values("ignore", self.ignore)
-        if self.containing is not None and self.ignore is not None:
-            ignored = self.ignore.to_list()
-            for item in self.containing.to_list():
-                if item in ignored:
-                    raise ValueError(
-                        f"{item!r} is in both `containing` and `ignore`; take it out of one"
-                    )
+        refuse_ignored("containing", self.containing, self.ignore)
 
     @property
     def thread_count(self) -> int:
@@ -213,6 +224,14 @@ def item_values(name: str, values: Any) -> pl.Series | None:
     if values.has_nulls() or (values.dtype.is_float() and values.is_nan().any()):
         raise ValueError(f"`{name}` holds None or NaN, which is no item; leave it out")
     return None if values.is_empty() else values
+
+
+def refuse_ignored(name: str, wanted: pl.Series | None, ignore: pl.Series | None) -> None:
+    if wanted is not None and ignore is not None:
+        ignored = ignore.to_list()
+        for item in wanted.to_list():
+            if item in ignored:
+                raise ValueError(f"{item!r} is in both `{name}` and `ignore`; take it out of one")
 
 
 def _support(name: str, value: Any) -> int | float:

@@ -32,17 +32,27 @@ impl Job {
         Ok(group)
     }
 
+    /// Applies `work` to batches of these groups, side by side, and keeps their order.
+    pub fn in_batches<T: Send>(
+        &self,
+        numbers: Range<usize>,
+        control: &Control,
+        work: impl Fn(Range<usize>) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let threads = if self.data.rows.values.len() < 10_000 { 1 } else { control.threads() };
+        let batch = numbers.len().div_ceil(if threads == 1 { 1 } else { 16 * threads }).max(1);
+        threads::map(threads, control, threads::ranges(numbers, batch), work)
+    }
+
     pub fn run_groups<O: Output>(
         &self,
         numbers: Range<usize>,
         control: &Control,
         new: &(dyn Fn() -> O + Sync),
     ) -> Result<Vec<O>> {
-        let threads = if self.data.rows.values.len() < 10_000 { 1 } else { control.threads() };
-        let batch = numbers.len().div_ceil(if threads == 1 { 1 } else { 16 * threads }).max(1);
-        let batches = threads::map(threads, control, numbers.clone().step_by(batch), |first| {
+        let batches = self.in_batches(numbers, control, |batch| {
             let (mut outputs, mut scratch) = (Outputs::new(new), Vec::new());
-            for number in first..numbers.end.min(first + batch) {
+            for number in batch {
                 self.group(number, &mut scratch, control)?.mine(
                     &self.query,
                     control,

@@ -1,7 +1,7 @@
 //! Itemsets as the buffers of Arrow arrays, written once and in place.
 
 use super::{Footprint, Origin, Output, PATIENT_BATCHES};
-use crate::buffer::try_with_capacity;
+use crate::buffer::{try_grow, try_with_capacity};
 use crate::control::{Control, Result};
 use crate::found::{Detail, Found};
 
@@ -18,11 +18,21 @@ impl<T> Default for ListColumn<T> {
     }
 }
 
+#[inline]
+fn extend_offsets(offsets: &mut Vec<i64>, lengths: &[u32]) {
+    let mut end = offsets[offsets.len() - 1];
+    offsets.extend(lengths.iter().map(move |&length| {
+        end += i64::from(length);
+        end
+    }));
+}
+
 /// Some rows of a result. Items have the type `T` that the caller stores them as.
 pub struct Chunk<T> {
     pub itemsets: ListColumn<T>,
     pub supports: Vec<i64>,
     pub lengths: Vec<u32>,
+    pub closures: ListColumn<T>,
     /// Each group, and how many rows in a row belong to it.
     pub groups: Vec<(u32, usize)>,
     pub rows: ListColumn<u32>,
@@ -30,8 +40,8 @@ pub struct Chunk<T> {
 
 impl<T> Default for Chunk<T> {
     fn default() -> Self {
-        let (itemsets, rows) = (ListColumn::default(), ListColumn::default());
-        Self { itemsets, supports: Vec::new(), lengths: Vec::new(), groups: Vec::new(), rows }
+        let (itemsets, supports, lengths, closures, groups, rows) = Default::default();
+        Self { itemsets, supports, lengths, closures, groups, rows }
     }
 }
 
@@ -120,11 +130,7 @@ impl<'a, T: Copy + Default + Send + Sync> Columns<'a, T> {
         }
         let Chunk { itemsets: ListColumn { offsets, values }, supports, lengths, groups, .. } =
             &mut self.chunk;
-        let mut end = values.len() as i64;
-        offsets.extend(found.lengths.iter().map(move |&length| {
-            end += i64::from(length);
-            end
-        }));
+        extend_offsets(offsets, &found.lengths);
         if found.masked {
             let items: &[T; 256] = items.first_chunk().expect("padded above");
             values
@@ -139,6 +145,25 @@ impl<'a, T: Copy + Default + Send + Sync> Columns<'a, T> {
             Some((group, rows)) if *group == origin.group => *rows += itemsets,
             _ => groups.push((origin.group, itemsets)),
         }
+        if found.closure_lengths.is_empty() { Ok(()) } else { self.write_closures(origin, found) }
+    }
+
+    fn write_closures(&mut self, origin: Origin, found: &Found) -> Result<()> {
+        let (lengths, codes, items) =
+            (&found.closure_lengths, &found.closure_codes, &self.items.1[..]);
+        if self.deliver.is_none() {
+            origin.control.charge(8 * lengths.len() + size_of::<T>() * codes.len())?;
+        }
+        let ListColumn { offsets, values } = &mut self.chunk.closures;
+        // Closures are no shorter than their generators, for which the chunk has its room.
+        let room = self.chunk.itemsets.values.capacity().saturating_sub(values.len());
+        if !try_grow(values, room.max(codes.len()))
+            || !try_grow(offsets, self.chunk.supports.capacity() + 1 - offsets.len())
+        {
+            return Err(origin.control.too_large(None));
+        }
+        extend_offsets(offsets, lengths);
+        values.extend(codes.iter().map(|&code| items[code as usize]));
         Ok(())
     }
 
@@ -147,7 +172,7 @@ impl<'a, T: Copy + Default + Send + Sync> Columns<'a, T> {
         let finder = origin.rows.expect("called only with a finder");
         found.spell_out();
         let (mut cursor, mut part) = (finder.cursor(origin.control), Found::default());
-        let mut itemsets = found.iter().peekable();
+        let (mut itemsets, mut closures) = (found.iter().peekable(), found.closures());
         while itemsets.peek().is_some() {
             part.clear();
             let mut rows = 0;
@@ -155,6 +180,7 @@ impl<'a, T: Copy + Default + Send + Sync> Columns<'a, T> {
                 && let Some((codes, support)) = itemsets.next()
             {
                 part.push(codes, support);
+                closures.next().into_iter().for_each(|closure| part.push_closure(closure));
                 rows += support.min(finder.rows() as u64) as usize;
             }
             let held = self.chunk.rows.values.len();
@@ -165,7 +191,7 @@ impl<'a, T: Copy + Default + Send + Sync> Columns<'a, T> {
             self.write_items(origin, &part)?;
             let ListColumn { offsets, values } = &mut self.chunk.rows;
             let before = values.len();
-            if !crate::buffer::try_grow(values, rows) {
+            if !try_grow(values, rows) {
                 return Err(origin.control.too_large(None));
             }
             for (codes, _) in part.iter() {
@@ -182,10 +208,12 @@ impl<'a, T: Copy + Default + Send + Sync> Columns<'a, T> {
 
 impl<T: Copy + Default + Send + Sync> Output for Columns<'_, T> {
     const DETAIL: Detail = Detail::Items;
+    const CLOSURES: bool = true;
 
     fn write(&mut self, origin: Origin, found: &mut Found) -> Result<()> {
         self.batches += 1;
-        if self.deliver.is_some() && self.batches > PATIENT_BATCHES {
+        let is_due = self.batches > PATIENT_BATCHES || self.chunk.closures.values.len() > 1 << 20;
+        if self.deliver.is_some() && is_due {
             self.flush()?;
         }
         match origin.rows {
@@ -206,6 +234,7 @@ impl<T: Copy + Default + Send + Sync> Output for Columns<'_, T> {
                 chunk.itemsets.offsets.shrink_to_fit();
                 chunk.supports.shrink_to_fit();
                 chunk.lengths.shrink_to_fit();
+                chunk.closures.values.shrink_to_fit();
                 chunk.rows.values.shrink_to_fit();
                 self.done.push(chunk);
             }

@@ -9,6 +9,7 @@ pub mod shelves;
 pub use self::columns::{Chunk, Columns, Deliver, ListColumn};
 pub use self::counts::{Count, Spectrum, Total};
 pub use self::lines::{LineFormat, Lines};
+pub(crate) use self::radix::sort_records;
 use crate::control::{Control, Result};
 use crate::estimate::Size;
 use crate::found::{Detail, Found};
@@ -44,6 +45,8 @@ impl Footprint {
 
 pub trait Output: Send {
     const DETAIL: Detail;
+    /// Whether generators must come with their closures.
+    const CLOSURES: bool = false;
 
     /// Takes a batch, which may be empty.
     fn write(&mut self, origin: Origin, found: &mut Found) -> Result<()>;

@@ -3,9 +3,12 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use super::family::{Held, reserve};
 use crate::control::{Control, Pace, Result};
 use crate::index::push_bits;
 use crate::lists::Lists;
+use crate::sink::ListColumn;
+use crate::threads::Crew;
 
 /// Each itemset is a path from the root, rarest item first, so that most paths fail at once.
 /// Nodes are numbered level by level, so a node's children are neighbours.
@@ -71,6 +74,26 @@ impl Matcher {
             trie.first_child.push(trie.labels.len());
         }
         Ok(trie)
+    }
+
+    /// The matches of each row, in a few chunks. They stay charged.
+    pub fn match_all(&self, rows: &Lists, control: &Control) -> Result<Vec<ListColumn<u32>>> {
+        let work = rows.values.len().saturating_mul(1 + self.labels.len() / 4096);
+        Crew::for_work(work, control).map_ranges(rows.len(), control, |range| {
+            let (mut cursor, mut held) = (self.cursor(control), Held::new(control));
+            let mut column = ListColumn::default();
+            for row in range {
+                let before = column.values.len();
+                reserve(&mut column.values, self.ends.values.len(), control)?;
+                cursor.matches(&rows[row], &mut column.values)?;
+                column.offsets.push(column.values.len() as i64);
+                held.add(8 + 4 * (column.values.len() - before))?;
+            }
+            column.values.shrink_to_fit();
+            drop(held);
+            control.charge(size_of_val(&column.offsets[..]) + size_of_val(&column.values[..]))?;
+            Ok(column)
+        })
     }
 
     /// What one thread needs to match rows. It checks `control` as often as its work requires.

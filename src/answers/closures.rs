@@ -1,0 +1,181 @@
+//! The closure of each itemset of a family: the items of one row that holds it, less those that
+//! another such row lacks.
+
+use fearless_simd::dispatch;
+
+use super::family::{Family, Held};
+use super::projection::{Pivots, Projection, bits_of};
+use crate::control::{Control, Pace, Result};
+use crate::lists::Lists;
+use crate::table::Table;
+use crate::threads::broadcast;
+
+pub struct Closures<'a> {
+    /// Each thread's closures, with the position of the itemset in place of a support.
+    parts: Vec<Family<'a>>,
+    /// For each itemset that is not closed, the part and the position of its closure.
+    places: Vec<(u32, u32)>,
+    _held: Held<'a>,
+}
+
+impl<'a> Closures<'a> {
+    /// `family` must be of `table`, which must have all its rows and frequent items.
+    pub fn new(
+        family: &Family,
+        table: &Table,
+        threads: usize,
+        control: &'a Control,
+    ) -> Result<Self> {
+        let (rows, items) = (&table.by_items.holders, table.codes.len());
+        let mut held = Held::new(control);
+        held.add(24 * family.len())?;
+        let pivots = Pivots::new(rows.transposed(items, control)?, &family.sets, control)?;
+        // Transposing twice sorts the rows, and with them the closures.
+        let rows = pivots.holders.transposed(rows.len(), control)?;
+        let parts = broadcast(threads, control, || {
+            let mut finder = Finder {
+                rows: &rows,
+                weights: &table.by_items.elements.weights,
+                projection: Projection::new(items),
+                tallies: vec![Tally::default(); items],
+                touched: vec![0; items + 1],
+                common: Vec::new(),
+                closure: Vec::new(),
+                pace: control.pace(),
+            };
+            let mut part = Family::new(control);
+            while let Some((holders, itemsets)) = pivots.take() {
+                dispatch!(crate::simd::level(), _simd => finder.close_all(holders, itemsets, family, &mut part))?;
+            }
+            Ok(part)
+        })?;
+        let mut places = vec![(u32::MAX, 0); family.len()];
+        for (number, part) in (0..).zip(&parts) {
+            control.check()?;
+            (0..).zip(&part.supports).for_each(|(at, &of)| places[of as usize] = (number, at));
+        }
+        Ok(Self { parts, places, _held: held })
+    }
+
+    /// `None` if the itemset is closed.
+    #[inline]
+    pub fn get(&self, itemset: usize) -> Option<&[u32]> {
+        let (part, at) = self.places[itemset];
+        self.parts.get(part as usize).map(|part| &part.sets[at as usize])
+    }
+}
+
+/// An item's occurrences among the rows of the pivot.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    weight: u64,
+    rows: usize,
+}
+
+struct Finder<'a> {
+    rows: &'a Lists,
+    weights: &'a [u64],
+    projection: Projection,
+    tallies: Vec<Tally>,
+    touched: Vec<u32>,
+    common: Vec<u64>,
+    closure: Vec<u32>,
+    pace: Pace<'a>,
+}
+
+impl Finder<'_> {
+    #[inline(always)]
+    fn close_all(
+        &mut self,
+        holders: &[u32],
+        itemsets: &[u32],
+        family: &Family,
+        part: &mut Family,
+    ) -> Result<()> {
+        let touched = self.tally(holders)?;
+        self.projection.reset(holders.len());
+        let mut least = u64::MAX;
+        for &at in itemsets {
+            self.pace.advance(8)?;
+            self.projection.admit(&family.sets[at as usize]);
+            least = least.min(family.supports[at as usize]);
+        }
+        for &item in &self.touched[..touched] {
+            // The second bound keeps the bitmaps about as small as the rows.
+            let Tally { weight, rows } = self.tallies[item as usize];
+            if weight >= least && 4 * rows >= self.projection.words {
+                self.projection.admit(&[item]);
+            }
+        }
+        self.projection.fill(self.rows, holders, &mut self.pace)?;
+        for &at in itemsets {
+            let itemset = &family.sets[at as usize];
+            let length = self.close(itemset, family.supports[at as usize], holders)?;
+            if length > itemset.len() {
+                part.push(&self.closure[..length], at.into())?;
+            }
+        }
+        for &item in &self.touched[..touched] {
+            self.tallies[item as usize] = Tally::default();
+        }
+        Ok(())
+    }
+
+    /// Returns how many items it has put in `touched`.
+    fn tally(&mut self, holders: &[u32]) -> Result<usize> {
+        let (tallies, touched, mut count) = (&mut self.tallies[..], &mut self.touched[..], 0);
+        for &holder in holders {
+            let (row, weight) = (&self.rows[holder as usize], self.weights[holder as usize]);
+            self.pace.advance(row.len())?;
+            for &item in row {
+                let tally = &mut tallies[item as usize];
+                touched[count] = item;
+                count += usize::from(tally.rows == 0);
+                *tally = Tally { weight: tally.weight + weight, rows: tally.rows + 1 };
+            }
+        }
+        Ok(count)
+    }
+
+    /// Returns the length of the closure, with which `closure` then starts.
+    #[inline(always)]
+    fn close(&mut self, itemset: &[u32], support: u64, holders: &[u32]) -> Result<usize> {
+        let Self { rows, projection, tallies, common, closure, pace, .. } = self;
+        projection.intersect(itemset, 0..projection.words, common);
+        let first = common.iter().position(|&word| word != 0).expect("the itemset occurs");
+        let last = common.iter().rposition(|&word| word != 0).expect("the itemset occurs");
+        let row = &rows[holders[64 * first + common[first].trailing_zeros() as usize] as usize];
+        closure.resize(closure.len().max(row.len()), 0);
+
+        // Two words rule out most items, with no branch to mispredict.
+        let mut likely = 0;
+        for &item in row {
+            let bitmap = projection.bitmap(item);
+            let lacking = common[first] & !bitmap[first] | common[last] & !bitmap[last];
+            closure[likely] = item;
+            likely += usize::from((lacking == 0) & (tallies[item as usize].weight >= support));
+        }
+        pace.advance(row.len() + likely * common.len())?;
+        if likely == itemset.len() {
+            return Ok(likely);
+        }
+        let (mut length, mut own) = (0, 0);
+        for at in 0..likely {
+            let item = closure[at];
+            let is_own = itemset.get(own) == Some(&item);
+            let is_held = is_own
+                || if projection.is_admitted(item) {
+                    let words =
+                        common[first..last].iter().zip(&projection.bitmap(item)[first..last]);
+                    words.fold(0, |lacking, (common, own)| lacking | common & !own) == 0
+                } else {
+                    bits_of(common)
+                        .all(|bit| rows[holders[bit] as usize].binary_search(&item).is_ok())
+                };
+            closure[length] = item;
+            length += usize::from(is_held);
+            own += usize::from(is_own);
+        }
+        Ok(length)
+    }
+}
