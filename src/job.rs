@@ -118,7 +118,8 @@ impl Group {
     }
 
     pub fn schedule<'a>(&'a self, floor: &'a AtomicU64, control: &'a Control) -> Schedule<'a> {
-        Schedule { table: &self.table, control, share: self.share, floor, patience: u64::MAX }
+        let (table, share) = (&self.table, self.share);
+        Schedule { table, control, share, floor, length_floor: None, patience: u64::MAX }
     }
 
     pub fn mine<O: Output>(
@@ -186,9 +187,12 @@ impl Group {
     /// Refuses a result that is beyond doubt too large. An unbiased estimate passes ten times the
     /// truth at most once in ten, so six in a row do so at most once in a million.
     fn refuse_hopeless<O: Output>(&self, plan: &Plan, output: &O, control: &Control) -> Result<()> {
+        // However small the table, a long row has too many subsets.
+        let has_long_row = || self.table.by_items.holders.iter().any(|row| row.len() > 24);
         if output.footprint() == Footprint::default()
             || plan.root.is_none()
-            || !plan.may_be_long(&self.table)
+            || !(plan.may_be_long(&self.table)
+                || self.table.kind == Kind::Frequent && has_long_row())
         {
             return Ok(());
         }

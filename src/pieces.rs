@@ -6,15 +6,23 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
 use crate::control::{Control, Result};
-use crate::estimate::{Effort, Sampler};
+use crate::estimate::{Effort, Sampler, Size};
 use crate::found::{Detail, Found};
 use crate::job::{Group, Job, Outputs};
 use crate::plan::Plan;
 use crate::search::{Direction, Kernel, Search, Task};
 use crate::sink::Output;
+use crate::threads;
 
 /// A job is cut into about this many parts, however many workers there are.
 const PARTS: f64 = 1024.0;
+/// The share of a piece's cost that estimating it may take, on one thread while workers wait.
+const SAMPLING_SHARE: f64 = 0.005;
+const MOST_DRAWS: usize = 16;
+/// Setting up a group, however small.
+const GROUP_WORK: f64 = 5000.0;
+/// An estimate that needs no more digits.
+const HOPELESS: f64 = 1e24;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Piece {
@@ -28,41 +36,108 @@ pub enum Piece {
     },
 }
 
-/// Parts in a fixed order, none meant to take less than `least_work`.
-pub fn cut(job: &Job, least_work: f64, control: &Control) -> Result<Vec<Vec<Piece>>> {
-    let (mut scratch, mut costs) = (Vec::new(), Vec::new());
-    let mut start = |number: usize| -> Result<_> {
-        let group = job.group(number, &mut scratch, control)?;
-        let plan = Plan::new(&group.table, job.query.algorithm, Detail::Count, control)?;
-        let sampler = Sampler::new(&group.table, plan.direction(), Detail::Count, control);
-        Ok((plan, sampler))
-    };
-    let mut last = None;
-    for number in 0..job.group_count() {
-        let (mut plan, mut sampler) = start(number)?;
-        let found = plan.kernel.found().count as f64;
-        costs.push(
-            5000.0 + plan.kernel.work as f64 + found + plan.sample(&mut sampler, EFFORT)?.work,
-        );
-        last = Some((number, (plan, sampler)));
+/// What parts are measured by, in the search's units of work.
+#[derive(Clone, Copy)]
+pub struct Prices {
+    /// No part is meant to take less.
+    pub least_part: f64,
+    /// Writing one value of a result: an item, a support or a length.
+    pub value: f64,
+}
+
+impl Prices {
+    fn of(&self, size: Size) -> f64 {
+        size.work + self.value * (size.items + 2.0 * size.itemsets)
     }
-    let target = (costs.iter().sum::<f64>() / PARTS).max(least_work);
+
+    /// The cost of all that `kernel` has done since the last call.
+    fn take(&self, kernel: &mut Kernel) -> f64 {
+        let work = std::mem::take(&mut kernel.work);
+        let cost = self.of(Size::of(kernel.found(), work));
+        kernel.found().clear();
+        cost
+    }
+}
+
+/// Estimates the costs of one group's subtrees.
+struct Appraiser<'a> {
+    search: Search<'a>,
+    root: Option<Task>,
+    sampler: Sampler<'a>,
+    prices: Prices,
+    seed: u64,
+}
+
+impl<'a> Appraiser<'a> {
+    fn new(job: &Job, group: &Group, prices: Prices, control: &'a Control) -> Result<Self> {
+        let detail = if prices.value > 0.0 { Detail::Sizes } else { Detail::Count };
+        let mut plan = Plan::new(&group.table, job.query.algorithm, detail, control)?;
+        let sampler = Sampler::new(&group.table, plan.direction(), detail, control);
+        Ok(Self { root: plan.root.take(), search: plan.into_search(), sampler, prices, seed: 0 })
+    }
+
+    /// A small sample mostly errs low, as it misses the rare large subtree. So a cost below `limit`
+    /// is checked by as large a sample as is cheap beside `worth` of it.
+    fn cost(
+        &mut self,
+        task: &Task,
+        children: Range<usize>,
+        limit: f64,
+        worth: impl Fn(f64) -> f64,
+    ) -> Result<f64> {
+        let mut sample = |draws: usize| -> Result<_> {
+            self.seed += 1;
+            let effort = Effort { draws, seed: self.seed, enough: limit };
+            let before = self.sampler.spent();
+            let size = self.sampler.sample(&task.frame, children.clone(), effort)?;
+            Ok((self.prices.of(size), self.sampler.spent() - before))
+        };
+        let (first, spent) = sample(1)?;
+        if first > limit {
+            return Ok(first);
+        }
+        let draws = ((worth(first) * SAMPLING_SHARE / spent) as usize).clamp(2, MOST_DRAWS);
+        Ok((first + draws as f64 * sample(draws)?.0) / (1 + draws) as f64)
+    }
+
+    fn whole(&mut self) -> Result<f64> {
+        let own = GROUP_WORK + self.prices.take(&mut self.search.kernel);
+        let Some(root) = self.root.clone() else { return Ok(own) };
+        Ok(own + self.cost(&root, root.frame.children.clone(), HOPELESS, |cost| cost)?)
+    }
+}
+
+/// Parts in a fixed order, which depends on neither the threads nor the machine.
+pub fn cut(job: &Job, prices: Prices, control: &Control) -> Result<Vec<Vec<Piece>>> {
+    let appraiser = |number: usize, scratch: &mut Vec<u32>| {
+        Appraiser::new(job, &job.group(number, scratch, control)?, prices, control)
+    };
+    let Some(last) = job.group_count().checked_sub(1) else { return Ok(Vec::new()) };
+    let batch = last.div_ceil(16 * control.threads()).max(1);
+    let mut costs = threads::map(control.threads(), control, (0..last).step_by(batch), |first| {
+        let mut scratch = Vec::new();
+        let cost = |number| appraiser(number, &mut scratch)?.whole();
+        (first..last.min(first + batch)).map(cost).collect::<Result<Vec<_>>>()
+    })?
+    .concat();
+    // The last group is often the only one, so its root is kept.
+    let mut scratch = Vec::new();
+    let mut kept = appraiser(last, &mut scratch)?;
+    costs.push(kept.whole()?);
+
+    let target = (costs.iter().sum::<f64>() / PARTS).max(prices.least_part);
     let mut parts = Parts { target, parts: Vec::new(), room: 0.0 };
     for (number, &cost) in costs.iter().enumerate() {
         if cost <= target || job.query.algorithm.is_textbook() {
             parts.add(Piece::Groups(number..number + 1), cost);
-            continue;
+        } else if number == last {
+            parts.add_search(number, &mut kept)?;
+        } else {
+            parts.add_search(number, &mut appraiser(number, &mut scratch)?)?;
         }
-        let (plan, sampler) = match last.take_if(|last| last.0 == number) {
-            Some((_, started)) => started,
-            None => start(number)?,
-        };
-        parts.add_search(number, plan, sampler)?;
     }
     Ok(parts.parts)
 }
-
-const EFFORT: Effort = Effort { draws: 2, seed: 0, enough: 1e24 };
 
 struct Parts {
     target: f64,
@@ -85,8 +160,8 @@ impl Parts {
     }
 
     /// Halves ranges of children, and descends into single ones, until each is cheap enough.
-    fn add_search(&mut self, group: usize, mut plan: Plan, mut sampler: Sampler) -> Result<()> {
-        let direction = plan.direction();
+    fn add_search(&mut self, group: usize, appraiser: &mut Appraiser) -> Result<()> {
+        let (direction, target) = (appraiser.search.kernel.rules.direction, self.target);
         let piece = |path: &[usize], children| Piece::Subtrees {
             group,
             direction,
@@ -96,14 +171,11 @@ impl Parts {
         self.add(piece(&[], None), 0.0);
         let open = |task: Task, path| (task.frame.children.clone(), Arc::new(task), path);
         let mut pending: Vec<_> =
-            plan.root.take().map(|root| open(root, Vec::new())).into_iter().collect();
-        let mut search = plan.into_search();
+            appraiser.root.take().map(|root| open(root, Vec::new())).into_iter().collect();
         while let Some((children, task, mut path)) = pending.pop() {
-            let effort =
-                Effort { enough: 2.0 * self.target, seed: self.parts.len() as u64, ..EFFORT };
-            let cost = sampler.sample(&task.frame, children.clone(), effort)?.work;
+            let cost = appraiser.cost(&task, children.clone(), 2.0 * target, |_| target)?;
             // The estimate of a hopeless search is too low, and its parts would never end.
-            if cost <= self.target || self.parts.len() > 4 * PARTS as usize {
+            if cost <= target || self.parts.len() > 4 * PARTS as usize {
                 self.add(piece(&path, Some(children)), cost);
             } else if children.len() > 1 {
                 let middle = children.start.midpoint(children.end);
@@ -111,9 +183,8 @@ impl Parts {
                 pending.push((middle..children.end, task, path));
             } else {
                 path.push(children.start);
-                let before = search.kernel.work;
-                let child = search.descend(&task, children.start)?;
-                self.add(piece(&path, None), (search.kernel.work - before) as f64);
+                let child = appraiser.search.descend(&task, children.start)?;
+                self.add(piece(&path, None), appraiser.prices.take(&mut appraiser.search.kernel));
                 pending.extend(child.map(|child| open(child, path)));
             }
         }

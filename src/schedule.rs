@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::control::{Control, Progress, Result};
 use crate::found::Found;
-use crate::search::{Kernel, Search, Task};
+use crate::search::{Kernel, Rules, Search, Task};
 use crate::table::Table;
 use crate::threads::{Loan, broadcast};
 
@@ -23,6 +23,8 @@ pub struct Schedule<'a> {
     pub share: f64,
     /// A support that no result will be under; it may rise during the search.
     pub floor: &'a AtomicU64,
+    /// The same for length.
+    pub length_floor: Option<&'a AtomicU64>,
     /// The work after which a thread gives up.
     pub patience: u64,
 }
@@ -98,6 +100,11 @@ impl<'a> Schedule<'a> {
         accept: impl FnOnce(&mut Found) -> Result<()>,
     ) -> Result<()> {
         search.kernel.raise_min_support(self.floor.load(Relaxed));
+        if let Some(floor) = self.length_floor {
+            let Rules { direction, joined, remaining, .. } = &mut search.kernel.rules;
+            let length = direction.orient(joined, remaining).0;
+            length.min = length.min.max(floor.load(Relaxed));
+        }
         search.advance(SLICE)?;
         let done = std::mem::replace(left, search.share_left()) - *left;
         let found = search.kernel.found();

@@ -44,6 +44,10 @@ pub fn encode(column: &Series, shortest: usize, control: &Control) -> Outcome<(L
     let dtype = item_type(column.dtype())?;
     let column = match column.dtype() {
         DataType::List(_) => column.clone(),
+        // Polars panics in turning these into lists.
+        DataType::Array(_, 0) => {
+            Series::full_null(PlSmallStr::EMPTY, column.len(), &dtype.clone().implode())
+        }
         _ => column.array()?.to_list().into_series(),
     };
     let (offsets, sources) = lay_out(&column, shortest, control)?;
@@ -72,7 +76,8 @@ pub fn encode(column: &Series, shortest: usize, control: &Control) -> Outcome<(L
         return Err(invalid("the data has 2^31 distinct items or more; the limit is below that"));
     }
     let mut rows = Lists { offsets, values: coder.codes };
-    let may_lack = dtype.is_float() || sources.iter().any(|source| source.values.has_nulls());
+    let may_lack =
+        dtype.to_storage().is_float() || sources.iter().any(|source| source.values.has_nulls());
     if may_lack {
         rows.retain(|code| code != NO_ITEM, control)?;
     }
@@ -262,7 +267,8 @@ impl<'a> Coder<'a> {
             .map(|source| from_physical(vec![source.values.clone()], dtype))
             .collect();
         let bytes = chunks.iter().map(ordered_bytes).collect::<Outcome<Vec<_>>>()?;
-        let nans = chunks.iter().map(|chunk| dtype.is_float().then(|| chunk.is_nan()).transpose());
+        let nans = chunks.iter().map(Series::to_storage);
+        let nans = nans.map(|chunk| chunk.dtype().is_float().then(|| chunk.is_nan()).transpose());
         let nans = nans.collect::<PolarsResult<Vec<_>>>()?;
         let nans: Vec<_> =
             nans.iter().map(|nans| nans.as_ref().map(|nans| nans.downcast_as_array())).collect();

@@ -59,7 +59,7 @@ impl Failure {
             }) => {
                 let how_far = match estimate {
                     Some(count) => format!(
-                        "a sample of the search shows about {count:.1e} itemsets, so it was not begun"
+                        "a sample of the search shows {count:.1e} itemsets or more, so it was not begun"
                     ),
                     None => format!(
                         "the run stopped after {itemsets} itemsets, about {:.0}% of the way",

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itemsets_core::job;
 use itemsets_core::lists::Lists;
-use itemsets_core::pieces::{Piece, Runner, cut};
+use itemsets_core::pieces::{Piece, Prices, Runner, cut};
 use itemsets_core::search::Direction;
 use itemsets_core::table::Dataset;
 use polars_arrow::array::PrimitiveArray;
@@ -91,10 +91,17 @@ impl SharedJob {
         Ok(state.restore(&options)?)
     }
 
-    /// Parts of at least `least_work` each, a unit being about a nanosecond.
-    fn cut(&self, py: Python, least_work: f64, run: Run) -> PyResult<Vec<Vec<PlainPiece>>> {
+    /// Parts of at least `least_part` each, where writing a value of the result costs `value`.
+    /// A unit is about a nanosecond.
+    fn cut(
+        &self,
+        py: Python,
+        least_part: f64,
+        value: f64,
+        run: Run,
+    ) -> PyResult<Vec<Vec<PlainPiece>>> {
         let parts = run.watch(py, |control| {
-            cut(&self.runner.job, least_work, control).map_err(Failure::from)
+            cut(&self.runner.job, Prices { least_part, value }, control).map_err(Failure::from)
         })?;
         let plain = |piece| match piece {
             Piece::Groups(groups) => ((groups.start, groups.end), None),

@@ -35,7 +35,7 @@ impl Vocabulary {
         let common = if is_text(own) { &DataType::String } else { own };
         // A value that does not survive the cast, being too large or too fine, is no item.
         let cast = values.cast(common).map_err(|_| mismatch())?;
-        let survives = !common.is_float() && !is_text(own) && !own.is_nested();
+        let survives = !holds_floats(own) && !is_text(own);
         let back = if survives { cast.cast(given)? } else { values.clone() };
         let (before, after) = (ordered_bytes(values)?, ordered_bytes(&back)?);
         let (known, wanted) = (ordered_bytes(&items.cast(common)?)?, ordered_bytes(&cast)?);
@@ -49,6 +49,13 @@ impl Vocabulary {
 
 fn is_text(dtype: &DataType) -> bool {
     dtype.is_string() || dtype.is_categorical() || dtype.is_enum()
+}
+
+fn holds_floats(dtype: &DataType) -> bool {
+    match dtype.leaf_dtype() {
+        DataType::Struct(fields) => fields.iter().any(|field| holds_floats(field.dtype())),
+        leaf => leaf.is_float(),
+    }
 }
 
 fn are_comparable(own: &DataType, given: &DataType) -> bool {

@@ -18,5 +18,6 @@ from polars_itemsets._reshape import from_categories as from_categories
 from polars_itemsets._reshape import from_long as from_long
 from polars_itemsets._reshape import from_onehot as from_onehot
 from polars_itemsets._rules import mine_rules as mine_rules
+from polars_itemsets._sink import sink_closed as sink_closed
 from polars_itemsets._stream import scan_closed as scan_closed
 from polars_itemsets._support import count_support as count_support

@@ -44,7 +44,10 @@ def closed_itemsets(expr: Column, **options: Unpack[ExpressionOptions]) -> pl.Ex
         "given": tuple(extra is not None for extra in extras),
     }
     inputs = [extra for extra in extras if extra is not None]
-    return plugin("closed", expr, inputs, arguments, changes_length=True)
+    found = plugin("closed", expr, inputs, arguments, changes_length=True)
+    # The plugin's supports hold their share of the memory limit until they are dropped. Copying
+    # them, once all groups are done, keeps this run's result from counting against the next.
+    return found.struct.with_fields(pl.field("support").abs())
 
 
 def matching_itemsets(

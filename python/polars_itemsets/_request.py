@@ -1,6 +1,6 @@
 """Picks the columns of a call out of its data, and puts group keys back on its result."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -11,6 +11,7 @@ from polars_itemsets._options import Column, Kind, Options, require_type
 from polars_itemsets._progress import Run
 
 ITEMSET_COLUMNS = ("itemset", "support", "length")
+_LISTS_OF_ITEMS = ("itemset", "closure", "antecedent", "consequent")
 _MAKERS = "from_long, from_onehot and from_categories make one from other layouts"
 # Names under which columns are selected, so that they cannot clash with group keys.
 _ROLES = ("\x01items", "\x01weight", "\x01row_ids")
@@ -46,18 +47,20 @@ class Request:
             require_columns(schema, "group_by", _names(key))
 
         columns: list[pl.Series | None]
-        if isinstance(frame, pl.DataFrame) and not any(isinstance(c, pl.Expr) for c in wanted):
+        has_expressions = any(isinstance(c, pl.Expr) for c in (*wanted, *options.group_by))
+        if isinstance(frame, pl.DataFrame) and not has_expressions:
             # This is several times quicker than a query, which matters for small inputs.
             columns = [frame.get_column(c) if isinstance(c, str) else None for c in wanted]
-            keys = frame.select(options.group_by) if options.group_by else None
+            keys = frame.select(_exactly(schema, options.group_by)) if options.group_by else None
         else:
             chosen = {role: c for role, c in zip(_ROLES, wanted, strict=True) if c is not None}
-            selected = frame.lazy().select(*options.group_by, **chosen).collect()
+            named = map(pl.Expr.alias, _exactly(schema, chosen.values()), chosen)
+            selected = frame.lazy().select(*_exactly(schema, options.group_by), *named).collect()
             columns = [
                 None if c is None else selected[role].alias(next(iter(_names(c)), role[1:]))
                 for role, c in zip(_ROLES, wanted, strict=True)
             ]
-            keys = selected.drop(chosen) if options.group_by else None
+            keys = selected.drop(chosen) if selected.width > len(chosen) else None
         item_column, weights, row_values = columns
         assert item_column is not None
         for column in columns:
@@ -82,6 +85,16 @@ class Request:
         )
 
     def frame(self, result: pl.Series) -> pl.DataFrame:
+        # A Map comes back from Rust as the list of its entries.
+        items, ids, dtypes = self.items.dtype, self.row_values, {}
+        if isinstance(items, pl.List | pl.Array) and items.inner.is_nested():
+            dtypes = dict.fromkeys(_LISTS_OF_ITEMS, pl.List(items.inner))
+        if ids is not None and ids.dtype.is_nested():
+            dtypes["rows"] = pl.List(ids.dtype)
+        if dtypes:
+            result = result.cast(
+                pl.Struct({n: dtypes.get(n, d) for n, d in result.struct.schema.items()})
+            )
         return with_keys(result, self.keys)
 
 
@@ -91,6 +104,11 @@ def with_keys(result: pl.Series, keys: pl.DataFrame | None) -> pl.DataFrame:
     if keys is None:
         return frame
     return keys[frame["group"]].hstack(frame.drop("group"))
+
+
+def _exactly(schema: pl.Schema, columns: Iterable[Column]) -> list[pl.Expr]:
+    """Unlike `pl.col`, this never reads a name as a pattern."""
+    return [pl.nth(schema.names().index(c)) if isinstance(c, str) else c for c in columns]
 
 
 def _names(column: Column | None) -> list[str]:
@@ -136,5 +154,6 @@ def _group(
     if weights is not None and weights.dtype.is_integer():
         # A row of weight 0 is no row, so it does not place its group either.
         rows = rows.filter(weights.ne_missing(0))
-    grouped = rows.group_by(keys.columns, maintain_order=True).agg(pl.col(position).cast(pl.UInt32))
+    by = pl.exclude(position)
+    grouped = rows.group_by(by, maintain_order=True).agg(pl.col(position).cast(pl.UInt32))
     return grouped.drop(position), grouped[position]

@@ -12,7 +12,7 @@ from polars.io.plugins import register_io_source
 
 from polars_itemsets import _native
 from polars_itemsets._frames import Data, as_frame
-from polars_itemsets._options import Column, Kind, Options, ScanOptions, shows
+from polars_itemsets._options import Column, Kind, Options, ScanOptions, item_values, shows
 from polars_itemsets._progress import Run
 from polars_itemsets._request import Request
 
@@ -101,6 +101,9 @@ def scan_closed(
     [(['a'], 3, 1)]
     """
     frame = as_frame(data)
+    # By the time of a run, an iterator would be spent, and a list may have changed.
+    options["containing"] = item_values("containing", options.get("containing"))
+    options["ignore"] = item_values("ignore", options.get("ignore"))
     # A search of no rows gives the schema, and raises now what can be known now.
     with Stream(frame.clear(), items, **options) as nothing:
         schema = nothing.schema

@@ -74,8 +74,14 @@ impl<'a> Family<'a> {
 
     /// All that a search of `table` finds, which counts as `share` of the job.
     pub fn of(table: &Table, share: f64, control: &'a Control) -> Result<Self> {
-        let schedule =
-            Schedule { table, control, share, floor: &AtomicU64::new(0), patience: u64::MAX };
+        let schedule = Schedule {
+            table,
+            control,
+            share,
+            floor: &AtomicU64::new(0),
+            length_floor: None,
+            patience: u64::MAX,
+        };
         Ok(Self::gather(&schedule, control, |_| Ok(()))?.expect("its patience has no end"))
     }
 

@@ -111,7 +111,14 @@ fn at_least<'a>(
             due.store(wanted.max(part.len() + part.len() / 2), Relaxed);
             Ok(())
         };
-        let schedule = Schedule { table, control, share, floor: &floor, patience: u64::MAX };
+        let schedule = Schedule {
+            table,
+            control,
+            share,
+            floor: &floor,
+            length_floor: None,
+            patience: u64::MAX,
+        };
         let candidates = Family::gather(&schedule, control, review)?.expect("no end of patience");
         let floor = floor.into_inner();
         let is_sure = |itemset: &[u32], support| support >= floor && selects(itemset, support);

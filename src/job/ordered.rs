@@ -48,22 +48,28 @@ impl Group {
         control: &Control,
         outputs: &mut Outputs<O>,
     ) -> Result<()> {
-        let k = query.top_k.unwrap_or(usize::MAX);
+        let (k, kind) = (query.top_k.unwrap_or(usize::MAX), self.table.kind);
         if k == 0 {
             return Ok(());
         }
         let (layout, floor) = (Layout::new(&self.table), AtomicU64::new(self.first_floor(k)));
         let accept = |shelves: &mut Shelves, found: &mut Found| {
-            shelves.add(found)?;
-            if shelves.itemsets() > k.saturating_add(k / 2) {
-                floor.fetch_max(shelves.keep_best(k)?, Relaxed);
+            if let Some((support, _)) = shelves.add_keeping(found, k)? {
+                let least = match kind {
+                    // A higher floor would change which itemsets are maximal.
+                    Kind::Maximal => 0,
+                    // Too many can tie, so they are left to `mine_ties`.
+                    Kind::Frequent => support + 1,
+                    _ => support,
+                };
+                floor.fetch_max(least, Relaxed);
             }
             Ok(())
         };
         // Only the prefix tree finds high supports early. It goes first, for as long as TripleEye
         // would take to start; after that, the floor it has reached makes for a sound plan.
         let (mut algorithm, mut patience) = (query.algorithm, u64::MAX);
-        if algorithm == Algorithm::Auto && self.table.kind == Kind::Closed {
+        if algorithm == Algorithm::Auto && kind == Kind::Closed {
             (algorithm, patience) = (
                 Algorithm::PrefixTree,
                 least_work(&self.table, Direction::ByRows) as u64 + 1_000_000,
@@ -81,10 +87,55 @@ impl Group {
                 &|| Shelves::new(layout, control),
                 &accept,
             )? {
-                return self.write_sorted(shelves, k, control, outputs);
+                return match kind {
+                    Kind::Frequent => {
+                        self.mine_ties(shelves, floor.into_inner(), k, control, outputs)
+                    }
+                    _ => self.write_sorted(shelves, k, control, outputs),
+                };
             }
             (algorithm, patience) = (query.algorithm, u64::MAX);
         }
+    }
+
+    /// Writes the first `k` frequent itemsets, of which `parts` has all that reach `floor`. Every
+    /// subset of a long row can have the last support, so their search raises a floor on length.
+    fn mine_ties<O: Output>(
+        &mut self,
+        parts: Vec<Shelves>,
+        floor: u64,
+        k: usize,
+        control: &Control,
+        outputs: &mut Outputs<O>,
+    ) -> Result<()> {
+        let Some(mut best) = Shelves::merge(parts)? else { return Ok(()) };
+        let runs = best.sort(k, 1)?;
+        let Some(last) = runs.last().filter(|last| last.support < floor) else {
+            return self.write_sorted(vec![best], k, control, outputs);
+        };
+        let above = runs.iter().filter(|run| run.support > last.support);
+        let ties = k - above.map(|run| run.records.len()).sum::<usize>();
+        self.write_sorted(vec![best], k - ties, control, outputs)?;
+
+        self.table.support = Bounds { min: last.support, max: last.support };
+        self.table.length.min = last.length.into();
+        let (no_floor, length_floor) = (AtomicU64::new(0), AtomicU64::new(0));
+        let accept = |shelves: &mut Shelves, found: &mut Found| {
+            let length = shelves.add_keeping(found, ties)?.map_or(0, |last| last.1);
+            length_floor.fetch_max(length.into(), Relaxed);
+            Ok(())
+        };
+        let (layout, mut shelves) = (Layout::new(&self.table), Vec::new());
+        let plan = Plan::towards(&self.table, Direction::ByItems, Detail::Items, control)?;
+        let schedule =
+            Schedule { length_floor: Some(&length_floor), ..self.schedule(&no_floor, control) };
+        schedule.run(
+            plan.into_search(),
+            &mut shelves,
+            &|| Shelves::new(layout, control),
+            &accept,
+        )?;
+        self.write_sorted(shelves, ties, control, outputs)
     }
 
     /// Where nothing selects, items of `k` different supports give `k` itemsets.
@@ -108,9 +159,7 @@ impl Group {
         control: &Control,
         outputs: &mut Outputs<O>,
     ) -> Result<()> {
-        let mut parts = parts.into_iter();
-        let Some(mut shelves) = parts.next() else { return Ok(()) };
-        parts.try_for_each(|part| shelves.absorb(part))?;
+        let Some(mut shelves) = Shelves::merge(parts)? else { return Ok(()) };
         let items = shelves.items();
         let loan = (items > SERIAL_ITEMS).then(|| Loan::try_for(control.threads())).flatten();
         let threads = loan.as_ref().map_or(1, |loan| loan.0);

@@ -13,7 +13,7 @@ use fastrand::Rng;
 use self::cases::{Case, dataset, random_rows, shape, transposed};
 use self::oracle::Itemset;
 use super::*;
-use crate::pieces::{self, Runner};
+use crate::pieces::{self, Prices, Runner};
 use crate::query::{Bounds, Kind, Support};
 use crate::search::{Direction, Form};
 use crate::simd;
@@ -49,8 +49,10 @@ fn run<O: Output>(job: &Job, route: Route, new: &(dyn Fn() -> O + Sync)) -> Vec<
     match route {
         Route::Whole { threads } => job.clone().run(&Control::unlimited(threads), new).unwrap(),
         Route::Pieces => {
-            let (parts, runner) =
-                (pieces::cut(job, 1.0, control).unwrap(), Runner::new(job.clone()));
+            let (parts, runner) = (
+                pieces::cut(job, Prices { least_part: 1.0, value: 1.0 }, control).unwrap(),
+                Runner::new(job.clone()),
+            );
             parts.iter().flat_map(|part| runner.run(part, control, new).unwrap()).collect()
         }
         Route::Splits(direction) => {

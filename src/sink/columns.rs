@@ -213,8 +213,10 @@ impl<T: Copy + Default + Send + Sync> Output for Columns<'_, T> {
     fn write(&mut self, origin: Origin, found: &mut Found) -> Result<()> {
         self.batches += 1;
         let is_due = self.batches > PATIENT_BATCHES || self.chunk.closures.values.len() > 1 << 20;
-        if self.deliver.is_some() && is_due {
-            self.flush()?;
+        if let (Some(deliver), true) = (self.deliver, is_due) {
+            // Even an empty chunk gives the reader its chance to stop the search.
+            self.batches = 0;
+            deliver(std::mem::take(&mut self.chunk))?;
         }
         match origin.rows {
             _ if found.lengths.is_empty() => Ok(()),

@@ -96,7 +96,7 @@ impl Layout {
 /// Neighbouring records of one shelf that have the same support.
 #[derive(Clone)]
 pub struct Run {
-    support: u64,
+    pub support: u64,
     pub length: u32,
     pub records: Range<usize>,
 }
@@ -153,6 +153,19 @@ impl<'a> Shelves<'a> {
         self.control.charge(added)
     }
 
+    /// Adds a batch, and now and then keeps only the best `k`, as [`Self::keep_best`] does.
+    pub fn add_keeping(&mut self, found: &Found, k: usize) -> Result<Option<(u64, u32)>> {
+        self.add(found)?;
+        (self.len > k.saturating_add(k / 2)).then(|| self.keep_best(k)).transpose()
+    }
+
+    pub fn merge(parts: Vec<Self>) -> Result<Option<Self>> {
+        let mut parts = parts.into_iter();
+        let Some(mut all) = parts.next() else { return Ok(None) };
+        parts.try_for_each(|part| all.absorb(part))?;
+        Ok(Some(all))
+    }
+
     pub fn absorb(&mut self, mut other: Shelves) -> Result<()> {
         for (length, more) in other.by_length.drain() {
             self.control.check()?;
@@ -195,8 +208,8 @@ impl<'a> Shelves<'a> {
     }
 
     /// Drops itemsets that cannot be among the first `k`, of which there must be as many; returns
-    /// the support of the last of those.
-    pub fn keep_best(&mut self, k: usize) -> Result<u64> {
+    /// the support and the length of the last of those.
+    pub fn keep_best(&mut self, k: usize) -> Result<(u64, u32)> {
         let layout = self.layout;
         let mut ranks = Vec::with_capacity(self.len);
         for (&length, words) in &self.by_length {
@@ -223,7 +236,7 @@ impl<'a> Shelves<'a> {
         let bytes = self.by_length.values().map(|words| 8 * words.len()).sum();
         self.control.refund(std::mem::replace(&mut self.charged, bytes) - bytes);
         self.len = k;
-        Ok(last.0)
+        Ok(last)
     }
 
     /// Gives the itemsets of `runs` to `write`, in batches.

@@ -78,7 +78,7 @@ impl<'a> Quest<'a> {
             patience = antecedents.supports.iter().map(work).sum::<f64>() as u64;
         }
         let (share, floor) = (self.share / 2.0, &AtomicU64::new(0));
-        let schedule = Schedule { table, control, share, floor, patience };
+        let schedule = Schedule { table, control, share, floor, length_floor: None, patience };
         let collectors = match Family::gather(&schedule, control, |_| Ok(()))? {
             Some(wholes) => self.look_up(&antecedents, wholes, table, &counter)?,
             None => self.search_each(&antecedents, table, &counter)?,
