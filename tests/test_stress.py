@@ -1,0 +1,294 @@
+"""What could kill or hang a process, each in a process of its own."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc and sets rlimits")
+
+HANG_SECONDS = 120
+PRELUDE = """
+import os, resource, signal, sys, threading, time
+from pathlib import Path
+import polars as pl
+import pytest
+from oracle import all_but_one, random_baskets
+from polars_itemsets import *
+
+def memory(field):
+    return int(Path("/proc/self/status").read_text().split(field + ":")[1].split()[0]) * 1024
+
+def cap_memory(room):
+    resource.setrlimit(resource.RLIMIT_AS, (memory("VmSize") + room,) * 2)
+
+def search_threads():
+    count = 0
+    for name in Path("/proc/self/task").glob("*/comm"):
+        try:
+            count += name.read_text() == "itemsets\\n"
+        except OSError:
+            pass
+    return count
+
+def wait_until(condition):
+    while not condition():
+        time.sleep(0.01)
+
+def assert_well():
+    wait_until(lambda: search_threads() == 0)
+    assert mine_closed(all_but_one(15), threads=2).height == 2**15 - 2
+
+# Unreachable bounds, which prune nothing, keep this search busy and its result empty.
+ENDLESS = all_but_one(64).with_columns(weight=2)
+NOTHING = {"weight": "weight", "min_support": 65, "max_support": 65}
+"""
+
+
+def run(script, *arguments, stderr=subprocess.PIPE):
+    path = os.pathsep.join([str(Path(__file__).parent), *sys.path])
+    done = subprocess.run(
+        [sys.executable, "-c", PRELUDE + textwrap.dedent(script), *arguments],
+        env=os.environ | {"PYTHONPATH": path, "POLARS_MAX_THREADS": "2"},
+        stderr=stderr,
+        text=True,
+        timeout=HANG_SECONDS,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stderr
+
+
+def test_exploding_results_with_default_settings():
+    run("""
+        resource.setrlimit(resource.RLIMIT_DATA, (4 << 30,) * 2)
+        for mine in mine_closed, mine_frequent:
+            with pytest.raises(ResultTooLargeError):
+                mine(all_but_one(50), min_support=1)
+        with pytest.raises(ResultTooLargeError):
+            mine_maximal(all_but_one(50), min_support=25)
+        with pytest.raises(pl.exceptions.ComputeError, match="would pass memory_limit"):
+            all_but_one(50).select(closed_itemsets("items"))
+        assert_well()
+    """)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "mine_closed(data)",
+        "mine_closed(data, sort=False)",
+        "mine_closed(data, row_ids='name', sort=False)",
+        "mine_closed(data, top_k=10**9)",
+        "mine_closed(data.cast({'items': pl.List(pl.Float64)}), sort=False)",
+        "mine_closed(groups, group_by='key')",
+        "mine_closed(all_but_one(40).select(pl.all() * 1000).cast(pl.List(str)), top_k=10**9)",
+        "groups.group_by('key').agg(closed_itemsets('items'))",
+    ],
+)
+def test_results_that_outgrow_the_address_space(call):
+    """These are too near the limit to be refused on a sample."""
+    run(f"""
+        data = all_but_one(22).with_columns(name=pl.lit("a row"))
+        groups = all_but_one(12).join(pl.select(key=pl.int_range(3000)), how="cross")
+        groups.head(99).group_by("key").agg(closed_itemsets("items"))
+        assert_well()
+        cap_memory(400 << 20)
+        before = memory("VmRSS")
+        with pytest.raises((ResultTooLargeError, pl.exceptions.ComputeError), match="memory_limit"):
+            {call}
+        assert memory("VmRSS") < before + (150 << 20)
+        assert_well()
+    """)
+
+
+def test_ctrl_c_stops_each_search():
+    run("""
+        calls = [
+            lambda: count_closed(ENDLESS),
+            lambda: count_closed(ENDLESS, threads=1, algorithm="tripleeye"),
+            lambda: count_closed(ENDLESS, algorithm="textbook_prefix_tree"),
+            lambda: count_closed(ENDLESS, algorithm="textbook_tripleeye"),
+            lambda: closed_spectrum(ENDLESS, group_by=pl.int_range(64) // 60),
+            lambda: mine_closed(ENDLESS, **NOTHING),
+            lambda: mine_closed(ENDLESS, top_k=5, **NOTHING),
+            lambda: mine_maximal(ENDLESS, **NOTHING),
+            lambda: mine_frequent(ENDLESS, **NOTHING),
+            lambda: scan_closed(ENDLESS).select(pl.len()).collect(),
+            lambda: scan_closed(ENDLESS, **NOTHING).collect(),
+            lambda: scan_closed(ENDLESS, **NOTHING).collect(engine="in-memory"),
+        ]
+        for number, call in enumerate(calls):
+            print(number, file=sys.stderr)
+            with pytest.raises(KeyboardInterrupt):
+                threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+                call()
+            assert_well()
+    """)
+
+
+def test_signals_are_served_in_every_phase():
+    """A handler raises at its first call, then at its third, and so on, until the call ends."""
+    run("""
+        at = pl.int_range(400_000)
+        items = pl.concat_list(at, at // 2 + 10**6, at % 50 + 10**7)
+        data = pl.select(items=items.cast(pl.List(str)))
+        whole, left = mine_closed(data, row_ids=True), 0
+
+        def handler(*_):
+            global left
+            left -= 1
+            if left == 0:
+                raise KeyboardInterrupt
+
+        signal.signal(signal.SIGALRM, handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+        for calls in 1, 3, 5, 8, 12, 18, 27, 0:
+            try:
+                left = calls
+                found = mine_closed(data, row_ids=True)
+                left = 0
+            except KeyboardInterrupt:
+                continue
+            assert found.equals(whole)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        assert_well()
+    """)
+
+
+def test_the_threads_of_a_scan_end_with_its_reader():
+    run("""
+        def fail(_):
+            raise ZeroDivisionError
+
+        scan = scan_closed(ENDLESS, threads=3)
+        for engine in "streaming", "in-memory":
+            assert scan.head(200_000).collect(engine=engine).height == 200_000
+            assert_well()
+            assert scan.filter(length=9).head(1).collect(engine=engine).height == 1
+            assert_well()
+        with pytest.raises(ZeroDivisionError):
+            scan.map_batches(fail, streamable=True).collect(engine="streaming")
+        assert_well()
+    """)
+
+
+def test_a_scan_needs_less_memory_than_its_result():
+    run("""
+        before = memory("VmHWM")
+        scan = scan_closed(all_but_one(23)).select(pl.col("itemset").list.len().sum())
+        assert scan.collect(engine="streaming").item() == 23 * (2**22 - 1)
+        assert memory("VmHWM") < before + (250 << 20), "the result has 900 MB"
+    """)
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "prefix_tree", "tripleeye"])
+def test_deep_and_wide_data_on_a_small_stack(algorithm):
+    run(f"""
+        from concurrent.futures import ThreadPoolExecutor
+
+        stairs = pl.select(items=pl.int_ranges(pl.int_range(1, 10_001), dtype=pl.Int16))
+        wide = pl.select(items=pl.int_ranges(pl.Series([10**6, 3])))
+        threading.stack_size(128 << 10)
+        with ThreadPoolExecutor(1) as pool:
+            found = pool.submit(mine_closed, stairs, algorithm={algorithm!r}).result()
+            assert found["itemset"].equals(stairs["items"])
+            assert found["support"].to_list() == list(range(10_000, 0, -1))
+            found = pool.submit(mine_closed, wide, algorithm={algorithm!r}, threads=1).result()
+            assert found["itemset"].equals(wide["items"].reverse())
+    """)
+
+
+def test_many_python_threads():
+    run("""
+        from concurrent.futures import ThreadPoolExecutor
+
+        data = random_baskets(1, 60, 30, 0.55)
+        whole = mine_closed(data)
+        calls = [
+            lambda: mine_closed(data, threads=3).equals(whole),
+            lambda: data.select(closed_itemsets("items")).unnest("items").equals(whole),
+            lambda: count_closed(data, threads=2) == whole.height,
+            lambda: scan_closed(data).collect().height == whole.height,
+        ]
+        with ThreadPoolExecutor(12) as pool:
+            assert all(pool.map(lambda call: call(), calls * 12))
+        assert_well()
+    """)
+
+
+def test_fork_after_a_first_call():
+    run("""
+        import multiprocessing
+
+        numbers = random_baskets(1, 60, 30, 0.55).with_columns(id=pl.int_range(60) / 2, n=2)
+        frames = [numbers.cast({"items": pl.List(dtype)}) for dtype in (pl.Int8, str, pl.Float64)]
+        frames.append(pl.concat([frames[1].cast({"items": pl.List(pl.Categorical)})] * 2))
+        frames.append(numbers.select(pl.col("items").list.eval(pl.struct(pl.element())), "id", "n"))
+        items = [frame["items"][0][0] for frame in frames]
+
+        def mine(at):
+            found = mine_closed(frames[at], ignore=items[at], row_ids="id", weight="n", threads=2)
+            return found.height, count_closed(frames[at], threads=2)
+
+        sizes = list(map(mine, range(len(frames))))
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            assert pool.map_async(mine, range(len(frames))).get(60) == sizes
+    """)
+
+
+def test_a_thousand_calls_leave_nothing_behind():
+    run("""
+        data = all_but_one(10).cast(pl.List(str)).with_columns(key=1)
+
+        def calls(rounds):
+            for _ in range(rounds):
+                mine_closed(data, row_ids=True, group_by="key")
+                data.select(closed_itemsets("items"))
+                scan_closed(data).head(1).collect()
+                closed_spectrum(data)
+                with pytest.raises(ResultTooLargeError):
+                    mine_closed(data, memory_limit=50_000)
+            assert_well()
+            return memory("VmRSS"), len(os.listdir("/proc/self/task"))
+
+        (memory_before, threads_before), (memory_after, threads_after) = calls(50), calls(200)
+        assert memory_after < memory_before + (12 << 20), "a round's results have 300 kB"
+        assert threads_after <= threads_before + 4, "Polars starts some as it needs them"
+    """)
+
+
+SLOW_SEARCH = """
+    threading.Timer(float(sys.argv[2]), os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        count_closed(ENDLESS, threads=1, progress=eval(sys.argv[1]))
+"""
+
+
+def on_a_terminal(*arguments):
+    import pty
+    import termios
+
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    os.write(terminal, b">")
+    run(SLOW_SEARCH, *arguments, stderr=terminal)
+    shown = os.read(screen, 1 << 16).decode(errors="replace")
+    os.close(screen)
+    os.close(terminal)
+    return shown[1:]
+
+
+def test_the_bar_shows_on_a_terminal_once_a_search_proves_long():
+    assert on_a_terminal("None", "0.3") == ""
+    shown = on_a_terminal("None", "3")
+    assert "%|" in shown
+    assert " itemsets" in shown
+    assert shown.split("\r")[-2].strip() == "", "it is wiped at the end"
+
+
+def test_no_bar_goes_into_a_pipe_unless_asked_for():
+    assert run(SLOW_SEARCH, "None", "2.5") == ""
+    assert " itemsets" in run(SLOW_SEARCH, "True", "0.5")
