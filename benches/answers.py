@@ -33,13 +33,13 @@ from peers import Rows
 
 # For each kind: PyFIM's name for it, and a dense, a sparse and a wide workload.
 KINDS = {
-    "maximal": ("m", [Workload("chess", 1_000), Workload("retail", 4), Workload("khan", 2)]),
-    "frequent": ("s", [Workload("chess", 1_600), Workload("retail", 4), Workload("khan", 7)]),
+    "maximal": ("m", [Workload("chess", 1_000), Workload("retail", 4), Workload("khan", 5)]),
+    "frequent": ("s", [Workload("chess", 1_600), Workload("retail", 4), Workload("khan", 9)]),
     "generators": ("g", [Workload("chess", 1_400), Workload("retail", 4), Workload("khan", 7)]),
 }
-RULES = [Workload("chess", 2_400), Workload("retail", 6), Workload("khan", 8)]
+RULES = [Workload("chess", 2_200), Workload("retail", 10), Workload("khan", 10)]
 # Higher supports, and for sparse data fewer items, as mlxtend needs a cell for each.
-FEWER_RULES = [Workload("chess", 2_750), Workload("groceries", 6), Workload("khan", 10)]
+FEWER_RULES = [Workload("chess", 2_750), Workload("groceries", 6), Workload("khan", 11)]
 CONFIDENCE = 0.5
 ITEMSETS = 100_000
 DENSE_SPARSE_WIDE = ["mushroom", "online_retail", "khan"]

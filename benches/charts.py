@@ -44,7 +44,7 @@ def curves(points: pl.DataFrame, title: str, x: str, y: str) -> alt.TopLevelMixi
     )
     shape = alt.Shape("stopped:N").scale(domain=[False, True], range=["circle", "triangle-up"])
     marks = base.mark_point(filled=True, opacity=1, size=50).encode(shape=shape.legend(None))
-    note = "A triangle is a run that was stopped at that time." if points["stopped"].any() else ""
+    note = "A triangle is one or more runs stopped at that time." if points["stopped"].any() else ""
     panels = points["data"].unique(maintain_order=True).to_list()
     chart: alt.FacetChart = (
         alt.layer(base.mark_line(), marks)

@@ -54,7 +54,6 @@ ASTRONOMICAL = _cases(
     {
         "online_retail": [(1, 1), (5, 10)],
         "dense_long": [(1, 1), (10, 20)],
-        "ap_news": [(1, 1)],
-        "connect": [(1, 1)],
+        "connect": [(1, 1), (2, 20)],
     }
 )

@@ -31,6 +31,9 @@ from polars_itemsets import _native, count_closed
 
 INTERSECTION_ROWS = {"chess": range(20, 121, 20), "bms1": range(400, 2001, 400)}
 MINLENS = [
+    # Smaller than the paper's sets, so that the peers end within the limit too.
+    ("chess", 250, [35, 30, 25, 15, 1]),
+    ("l15i40t5k", 500, [15, 10, 5, 1]),
     ("chess", 1_000, [35, 30, 25, 15, 1]),
     ("l15i40t5k", 3_000, [15, 10, 5, 1]),
     ("bms1", None, [30, 20, 10, 1]),
@@ -121,6 +124,6 @@ def rows(options: Namespace) -> None:
 
 if __name__ == "__main__":
     command = parser(__doc__)
-    command.add_argument("--limit", type=float, default=10, help="seconds for a run")
+    command.add_argument("--limit", type=float, default=8, help="seconds for a run")
     command.add_argument("--charts", action="store_true", help="draw docs/images/paper-*.png")
     run_parts(command, intersections, minlen, rows)
