@@ -107,7 +107,7 @@ impl Lists {
 impl Index<usize> for Lists {
     type Output = [u32];
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, list: usize) -> &[u32] {
         &self.values[self.span(list)]
     }

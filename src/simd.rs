@@ -86,8 +86,15 @@ pub fn union<S: Simd>(lanes: Lanes<S>) -> u32 {
 }
 
 #[cfg(target_arch = "x86_64")]
-mod bmi {
-    use std::arch::x86_64::{_pdep_u64, _pext_u64};
+mod x86 {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch, _pdep_u64, _pext_u64};
+
+    fearless_simd::kernel!(
+        #[inline(always)]
+        pub fn prefetch(_token: Sse2, address: *const i8) {
+            _mm_prefetch::<_MM_HINT_T0>(address);
+        }
+    );
 
     fearless_simd::kernel!(
         #[inline(always)]
@@ -103,12 +110,21 @@ mod bmi {
     );
 }
 
+/// Starts to fetch `values[at]`, which need not exist.
+#[inline(always)]
+pub fn prefetch<S: Simd, T>(_simd: S, _values: &[T], _at: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(token) = _simd.level().as_sse2() {
+        x86::prefetch(token, _values.as_ptr().wrapping_add(_at).cast());
+    }
+}
+
 /// Packs the bits of `word` that `mask` selects into the low end.
 #[inline(always)]
 pub fn extract<S: Simd>(_simd: S, word: u64, mask: u64) -> u64 {
     #[cfg(target_arch = "x86_64")]
     if let Some(token) = _simd.level().as_avx2() {
-        return bmi::extract(token, word, mask);
+        return x86::extract(token, word, mask);
     }
     set_bits(mask).enumerate().fold(0, |packed, (to, from)| packed | (word >> from & 1) << to)
 }
@@ -118,7 +134,7 @@ pub fn extract<S: Simd>(_simd: S, word: u64, mask: u64) -> u64 {
 pub fn deposit<S: Simd>(_simd: S, word: u64, mask: u64) -> u64 {
     #[cfg(target_arch = "x86_64")]
     if let Some(token) = _simd.level().as_avx2() {
-        return bmi::deposit(token, word, mask);
+        return x86::deposit(token, word, mask);
     }
     set_bits(mask).enumerate().fold(0, |spread, (from, to)| spread | (word >> from & 1) << to)
 }

@@ -170,58 +170,76 @@ impl Reducer {
         multiset: bool,
         control: &Control,
     ) -> Result<Vec<u64>> {
-        let mut numbers: Vec<u32> = (0..self.origins.len() as u32).collect();
-        let mut settled = false;
+        let mut supports = self.count(if multiset { 1 } else { minlen }, control)?;
         loop {
-            let before = self.rows.values.len();
-            let supports = self.filter(&numbers, minlen, multiset, control)?;
-            let rare = supports.iter().filter(|&&support| support < min_support);
-            let rare = rare.fold(0, |sum: u64, &support| sum.saturating_add(support));
-            // The search drops the rest as it goes, so a pass that gains little is the last.
-            if settled || supports.iter().all(|&support| support >= min_support) {
-                return Ok(supports);
-            }
-            settled = minlen == 1 || rare.saturating_mul(16) < before as u64;
-            let mut kept = 0;
-            numbers.clear();
-            for (label, &support) in supports.iter().enumerate() {
-                numbers.push(if support >= min_support { kept as u32 } else { DROPPED });
+            let (mut numbers, mut kept) = (Vec::with_capacity(supports.len() + 1), 0);
+            for label in 0..supports.len() {
+                let is_frequent = supports[label] >= min_support;
+                numbers.push(if is_frequent { kept as u32 } else { DROPPED });
                 (self.copies[kept], self.origins[kept]) = (self.copies[label], self.origins[label]);
-                kept += usize::from(support >= min_support);
+                supports[kept] = supports[label];
+                kept += usize::from(is_frequent);
             }
+            numbers.push(DROPPED);
             self.copies.truncate(kept);
             self.origins.truncate(kept);
+            supports.truncate(kept);
+            self.renumber(&numbers, &mut supports, minlen, multiset, control)?;
+            // The search drops the rest as it goes, so a pass that would gain little is not made.
+            let rare = supports.iter().filter(|&&support| support < min_support).count();
+            if rare * 8 <= kept {
+                return Ok(supports);
+            }
         }
     }
 
-    /// Renumbers labels and drops repeats and short rows; returns the supports of what is left.
-    fn filter(
+    /// The labels' supports. Rows shorter than `shortest` lose their weight, and a repeat in a row
+    /// becomes the number after the last label.
+    fn count(&mut self, shortest: u64, control: &Control) -> Result<Vec<u64>> {
+        let labels = self.origins.len();
+        let (mut tallies, mut pace) = (vec![(0u64, usize::MAX); labels], control.pace());
+        let Lists { offsets, values } = &mut self.rows;
+        for (row, (ends, weight)) in offsets.windows(2).zip(&mut self.weights).enumerate() {
+            let items = &mut values[ends[0]..ends[1]];
+            pace.advance(items.len())?;
+            if (items.len() as u64) < shortest || *weight == 0 {
+                *weight = 0;
+                continue;
+            }
+            for label in items {
+                let (support, last_row) = &mut tallies[*label as usize];
+                if std::mem::replace(last_row, row) == row {
+                    *label = labels as u32;
+                } else {
+                    *support += *weight;
+                }
+            }
+        }
+        Ok(tallies.into_iter().map(|(support, _)| support).collect())
+    }
+
+    /// Gives labels their new `numbers`, and drops the rows that are then too short.
+    fn renumber(
         &mut self,
         numbers: &[u32],
+        supports: &mut [u64],
         minlen: u64,
         multiset: bool,
         control: &Control,
-    ) -> Result<Vec<u64>> {
-        let labels = self.origins.len();
-        // A spare slot takes the dropped labels.
-        let (mut supports, mut last_rows) = (vec![0u64; labels + 1], vec![u32::MAX; labels + 1]);
-        let Lists { offsets, values } = &mut self.rows;
-        let (offsets, values) = (&mut offsets[..], &mut values[..]);
+    ) -> Result<()> {
+        let (offsets, values) = (&mut self.rows.offsets[..], &mut self.rows.values[..]);
         let (mut kept_rows, mut filled, mut start, mut pace) = (0, 0, 0, control.pace());
         for row in 0..self.weights.len() {
             let (end, weight, first) = (offsets[row + 1], self.weights[row], filled);
             let span = std::mem::replace(&mut start, end)..end;
             pace.advance(span.len())?;
-            if weight == 0 || !multiset && (span.len() as u64) < minlen || span.is_empty() {
+            if weight == 0 {
                 continue;
             }
-            last_rows[labels] = row as u32;
             for at in span {
-                let label = (numbers[values[at] as usize] as usize).min(labels);
-                let is_new = std::mem::replace(&mut last_rows[label], row as u32) != row as u32;
-                supports[label] = supports[label].wrapping_add(weight * u64::from(is_new));
-                values[filled] = label as u32;
-                filled += usize::from(is_new);
+                let label = numbers[values[at] as usize];
+                values[filled] = label;
+                filled += usize::from(label != DROPPED);
             }
             let kept = &values[first..filled];
             let copies = kept.iter().map(|&label| self.copies[label as usize]);
@@ -236,8 +254,7 @@ impl Reducer {
         self.rows.offsets.truncate(kept_rows + 1);
         self.rows.values.truncate(filled);
         self.weights.truncate(kept_rows);
-        supports.pop();
-        Ok(supports)
+        Ok(())
     }
 }
 

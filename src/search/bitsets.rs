@@ -1,11 +1,17 @@
 //! A table of equally wide bitsets, stored column-wise so that one instruction tests eight.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
-use crate::simd::{LANES, Lanes, count, extract, load, ones, splat, store};
+use crate::simd::{
+    LANES, Lanes, below, count, extract, load, ones, positions, splat, store, union,
+};
 
 /// The width parameter of kernels that read the number of planes at run time.
 pub const WIDE: usize = 0;
+/// The most planes for which kernels have a fixed width.
+pub const WIDEST: usize = 4;
 
 pub const WEIGHT: usize = 0;
 pub const NAME: usize = 1;
@@ -81,18 +87,61 @@ impl Bitsets {
         self.words[column * self.stride + entry]
     }
 
-    /// The weight of the entries that have a bit. The vector of weights from `len` must be zero.
+    /// The bits of a plane that all entries have, and those that any has. There must be an entry.
     #[inline(always)]
-    pub fn weight_of_bit<S: Simd>(&self, simd: S, plane: usize, bit: usize, len: usize) -> u32 {
+    pub fn common_and_any<S: Simd>(&self, simd: S, plane: usize) -> (u32, u32) {
+        let (words, len) = (self.column(PLANE + plane), splat(simd, self.len as u32));
+        let (mut lacking, mut any) = (splat(simd, 0), splat(simd, 0));
+        for at in (0..self.len).step_by(LANES) {
+            let (lanes, valid) = (load(simd, words, at), ones(below(positions(simd, at), len)));
+            lacking |= !lanes & valid;
+            any |= lanes & valid;
+        }
+        (!union(lacking), union(any))
+    }
+
+    /// The weight of the entries that have a bit, in every `step`th vector of them. The vector of
+    /// weights from `len` must be zero.
+    #[inline(always)]
+    pub fn weight_of_bit<S: Simd>(
+        &self,
+        simd: S,
+        plane: usize,
+        bit: usize,
+        len: usize,
+        step: usize,
+    ) -> u32 {
         let blocks = len.div_ceil(LANES);
         let words = &self.column(PLANE + plane).as_chunks::<LANES>().0[..blocks];
         let weights = &self.column(WEIGHT).as_chunks::<LANES>().0[..blocks];
         let (flag, mut sum) = (splat(simd, 1 << bit), splat(simd, 0));
-        for block in 0..blocks {
+        let mut block = 0;
+        while block < blocks {
             let has = (Lanes::load_array(simd, words[block]) & flag).simd_eq(flag);
             sum += ones(has) & Lanes::load_array(simd, weights[block]);
+            block += step;
         }
         sum.reduce_sum()
+    }
+
+    /// Whether any of `entries` has all of `bits`.
+    #[inline(always)]
+    pub fn any_holds<S: Simd, const W: usize>(
+        &self,
+        simd: S,
+        bits: &[u32],
+        entries: Range<usize>,
+    ) -> bool {
+        let (end, mut fewest) = (splat(simd, entries.end as u32 - 1), splat(simd, !0));
+        for at in entries.step_by(LANES) {
+            let mut lacking = ones(below(end, positions(simd, at)));
+            for plane in 0..self.planes::<W>() {
+                lacking |=
+                    !load(simd, &self.words, (PLANE + plane) * self.stride + at) & bits[plane];
+            }
+            fewest = fewest.min(lacking);
+        }
+        fewest.simd_eq(0).any_true()
     }
 
     /// Keeps only the bits in `keep`, packed into as few planes as hold them.
@@ -117,22 +166,37 @@ impl Bitsets {
         self.planes = planes_for(filled);
     }
 
-    /// Closes the gaps left by entries of weight zero, keeping the order.
+    /// Drops those of the first `weighed` entries whose weight is zero, keeping the order; returns
+    /// how many are left. Later entries are only bits, and the last of them fill the gap.
     #[inline(always)]
-    pub fn drop_weightless<S: Simd, const W: usize>(&mut self, simd: S) {
-        let (stride, len, planes) = (self.stride, self.len, self.planes::<W>());
+    pub fn drop_weightless<S: Simd, const W: usize>(&mut self, simd: S, weighed: usize) -> usize {
+        let (stride, planes) = (self.stride, self.planes::<W>());
         let words = &mut self.words[..];
-        store(splat(simd, 0), words, len);
-        let mut kept = 0;
-        for at in (0..len).step_by(LANES) {
-            let keep = load(simd, words, at).simd_ne(0);
+        let (whole, mut kept) = (weighed / LANES * LANES, 0);
+        for at in (0..whole).step_by(LANES) {
+            let keep = load(simd, words, WEIGHT * stride + at).simd_ne(0);
             for column in 0..PLANE + planes {
                 let lanes = load(simd, words, column * stride + at);
                 store(lanes.compress(keep), words, column * stride + kept);
             }
             kept += count(keep);
         }
-        self.len = kept;
+        // The last vector takes the first later entries with it, so that none is overwritten.
+        let is_later = below(splat(simd, weighed as u32 - 1), positions(simd, whole));
+        let keep = load(simd, words, WEIGHT * stride + whole).simd_ne(0) | is_later;
+        for column in 0..PLANE + planes {
+            let lanes = load(simd, words, column * stride + whole);
+            store(lanes.compress(keep), words, column * stride + kept);
+        }
+        let (end, gap) = (whole + LANES, whole + LANES - kept - count(keep));
+        let moved = self.len.saturating_sub(end).min(gap);
+        if moved > 0 {
+            for column in (PLANE..PLANE + planes).map(|column| column * stride) {
+                words.copy_within(column + self.len - moved..column + self.len, column + end - gap);
+            }
+        }
+        self.len -= gap;
+        weighed - gap
     }
 }
 

@@ -11,7 +11,7 @@ use super::frame::{Form, Frame, MASK_PLANES, Sparse};
 use super::sparse::{Step, TALLY_BITS, Tallies};
 use super::{Kernel, kernel};
 use crate::control::Result;
-use crate::simd::sort_distinct;
+use crate::simd::{Lanes, sort_distinct, splat};
 use crate::tune;
 
 /// Bitset kernels add weights in signed 32-bit lanes; heavier nodes stay sparse.
@@ -46,13 +46,13 @@ impl Kernel<'_> {
         let length = (held + entries(finished)) / elements;
         let sparse = held * (length * tune(13, 12) as f64 / 4.0 + 15.0) + children * 150.0;
         let scanned = splitters as f64 - children / 4.0;
-        let by_set = children * (scanned * (planes + 1) as f64 * tune(14, 8) as f64 / 20.0 + 60.0);
+        let by_set = children * (scanned * (planes + 1) as f64 * tune(14, 6) as f64 / 20.0 + 60.0);
         let planes = planes_for(bits.min(1 << 20) as usize) as f64;
         let by_bit = (children * elements * (3.0 + planes) / 5.0 + held * (4.0 + 2.0 * planes))
-            * tune(15, 8) as f64
+            * tune(15, 16) as f64
             / 8.0;
         // Where entries are dense, merging them repays again at every level below.
-        let dense = held > children * elements * tune(16, 8) as f64 / 100.0
+        let dense = held > children * elements * tune(16, 20) as f64 / 100.0
             && total >= bits * tune(17, 8) as u64 / 4;
         let by_set = if fits_sets { by_set } else { f64::INFINITY };
         if fits_bits && (dense || by_bit < sparse.min(by_set)) {
@@ -85,7 +85,8 @@ impl Kernel<'_> {
     fn build_by_set<S: Simd>(&mut self, simd: S, step: Step, child: &mut Frame) -> Result<bool> {
         let Step { table, elements, .. } = step;
         let (size, as_bits) = (child.remaining as u32, child.remaining <= TALLY_BITS);
-        let (candidates, finished) = self.tallies.kept();
+        let Tallies { of: places, candidates, finished, counts, .. } = &mut self.tallies;
+        let (candidates, finished) = (&candidates[..counts.0], &finished[..counts.1]);
         let (entries, planes) = (candidates.len() + finished.len(), planes_for(size as usize));
         let size_of = |tally: u64| if as_bits { tally.count_ones() } else { tally as u32 };
         let layout = KeyLayout::for_entries(entries);
@@ -98,28 +99,26 @@ impl Kernel<'_> {
             self.work += 12 * candidates.len() as u64;
         }
 
-        // One spare entry takes the bits of the splitters that were dropped.
-        child.sets.reset(planes, entries + 1);
+        child.sets.reset(planes, entries);
         let (words, stride) = (&mut child.sets.words[..], child.sets.stride);
-        let ordered = keys.iter().map(|&key| &candidates[layout.entry(key)]).chain(finished);
-        ordered.clone().enumerate().for_each(|(entry, &(splitter, tally))| {
-            let weight = table.splitters.weights[splitter as usize];
-            words[WEIGHT * stride + entry] =
-                if entry < candidates.len() { weight as u32 } else { 1 };
-            words[NAME * stride + entry] = table.splitters.name(splitter);
-            words[SIZE * stride + entry] = size_of(tally);
+        let mut set_bits = |entry: usize, tally: u64| {
             words[PLANE * stride + entry] = tally as u32;
             words[(PLANE + planes - 1) * stride + entry] =
                 (tally >> (32 * (planes - 1) % 64)) as u32;
-        });
+        };
+        let ordered = keys.iter().map(|&key| &candidates[layout.entry(key)]);
+        ordered.clone().enumerate().for_each(|(entry, &(_, tally))| set_bits(entry, tally));
+        (candidates.len()..).zip(finished).for_each(|(entry, &(_, tally))| set_bits(entry, tally));
+        for (entry, &(splitter, tally)) in ordered.clone().enumerate() {
+            words[WEIGHT * stride + entry] = table.splitters.weights[splitter as usize] as u32;
+            words[NAME * stride + entry] = table.splitters.name(splitter);
+            words[SIZE * stride + entry] = size_of(tally);
+        }
         (child.sets.len, child.candidates) = (entries, candidates.len());
         self.work += 50 + 6 * entries as u64;
         if !as_bits {
-            let places = grow(&mut self.spare, table.splitters.weights.len());
-            places.fill(entries as u32);
-            ordered
-                .enumerate()
-                .for_each(|(entry, &(splitter, _))| places[splitter as usize] = entry as u32);
+            let kept = ordered.chain(finished).map(|&(splitter, _)| splitter as usize);
+            kept.clone().zip(1..).for_each(|(splitter, place)| places[splitter] = place);
             words[PLANE * stride..(PLANE + planes) * stride].fill(0);
             let mut bit = 0;
             for &element in elements {
@@ -128,7 +127,8 @@ impl Kernel<'_> {
                 while bit < end {
                     let run = (end - bit).min(32 - bit % 32);
                     let bits = u32::MAX >> (32 - run) << (bit % 32);
-                    let column = &mut words[(PLANE + bit / 32) * stride..][..stride];
+                    // The word before the column is the spare one, for the splitters that were dropped.
+                    let column = &mut words[(PLANE + bit / 32) * stride - 1..][..stride];
                     holders
                         .iter()
                         .for_each(|&splitter| column[places[splitter as usize] as usize] |= bits);
@@ -137,6 +137,7 @@ impl Kernel<'_> {
                     bit += run;
                 }
             }
+            kept.for_each(|splitter| places[splitter] = 0);
         }
         fill_first(grow(&mut child.own, planes), size as usize);
         if self.rules.names_elements() {
@@ -159,39 +160,40 @@ impl Kernel<'_> {
             let names = candidates.iter().map(|&(splitter, _)| table.splitters.name(splitter));
             self.reporter.trail.set_legend(names);
         }
-        // A candidate has as many bits as it weighs.
-        let owners = &mut self.keys;
-        owners.clear();
-        for &(splitter, _) in &*candidates {
-            let weight = table.splitters.weights[splitter as usize];
-            owners.extend(std::iter::repeat_n(splitter, weight as usize));
+        // A candidate has as many bits as it weighs. The first mask is for dropped splitters.
+        let masks = &mut self.masks;
+        masks.clear();
+        masks.push([0; MASK_PLANES]);
+        let (mut free, mut live, mut bits) = ([0; MASK_PLANES], [0; MASK_PLANES], 0);
+        for (at, &(splitter, _)) in candidates.iter().chain(finished).enumerate() {
+            let (is_candidate, before) = (at < candidates.len(), live);
+            bits +=
+                if is_candidate { table.splitters.weights[splitter as usize] as usize } else { 1 };
+            fill_first(&mut live, bits);
+            free = if is_candidate { live } else { free };
+            of[splitter as usize] = masks.len() as u64;
+            masks.push(std::array::from_fn(|plane| live[plane] ^ before[plane]));
         }
-        let (mut free, mut live) = ([0; MASK_PLANES], [0; MASK_PLANES]);
-        fill_first(&mut free, owners.len());
-        owners.extend(finished.iter().map(|&(splitter, _)| splitter));
-        fill_first(&mut live, owners.len());
 
-        let planes = planes_for(owners.len());
-        child.sets.reset(planes.next_multiple_of(2), elements.len());
+        let planes = planes_for(bits);
+        child.sets.reset(planes, elements.len());
         let (words, stride) = (&mut child.sets.words[..], child.sets.stride);
-        for (pair, owners) in owners.chunks(64).enumerate() {
-            owners.iter().enumerate().for_each(|(bit, &owner)| of[owner as usize] |= 1 << bit);
-            for (entry, &element) in elements.iter().enumerate() {
-                let holders = &table.holders[element as usize];
-                let bits = holders.iter().fold(0, |bits, &splitter| bits | of[splitter as usize]);
-                words[(PLANE + 2 * pair) * stride + entry] = bits as u32;
-                words[(PLANE + 2 * pair + 1) * stride + entry] = (bits >> 32) as u32;
-                self.work += 12 + holders.len() as u64;
-                self.pace.advance(holders.len())?;
-            }
-            owners.iter().for_each(|&owner| of[owner as usize] = 0);
-        }
         for (entry, &element) in elements.iter().enumerate() {
+            let (holders, mut mask) = (&table.holders[element as usize], splat(simd, 0));
+            for &splitter in holders {
+                mask |= Lanes::load_array(simd, masks[of[splitter as usize] as usize]);
+            }
+            for (plane, &word) in mask.to_array()[..planes].iter().enumerate() {
+                words[(PLANE + plane) * stride + entry] = word;
+            }
             words[WEIGHT * stride + entry] = table.elements.weights[element as usize] as u32;
             words[NAME * stride + entry] = table.elements.name(element);
+            self.work += 16 + holders.len() as u64;
+            self.pace.advance(holders.len())?;
         }
-        (child.sets.len, child.sets.planes, child.closure) =
-            (elements.len(), planes, [0; MASK_PLANES]);
+        candidates.iter().chain(finished).for_each(|&(splitter, _)| of[splitter as usize] = 0);
+        (child.sets.len, child.closure) = (elements.len(), [0; MASK_PLANES]);
+
         Ok(with_width!(planes, W => self.open_by_bit::<S, W>(simd, child, free, live)))
     }
 
@@ -207,21 +209,20 @@ impl Kernel<'_> {
         let (candidates, finished) = (&mut candidates[..counts.0], &finished[..counts.1]);
         let as_bits = child.remaining <= TALLY_BITS;
         let weight_of = |tally: u64| if as_bits { tally.count_ones().into() } else { tally };
-        candidates.sort_unstable_by_key(|&(splitter, tally)| (Reverse(weight_of(tally)), splitter));
+        // They come in a fixed order, and a stable sort by a small key is the quickest.
+        candidates.sort_by_key(|&(_, tally)| Reverse::<u64>(weight_of(tally)));
 
-        splitters.weights.clear();
-        splitters.names.clear();
-        for (rank, &(splitter, _)) in candidates.iter().chain(finished).enumerate() {
-            of[splitter as usize] = rank as u64 + 1;
-            splitters.weights.push(from.splitters.weights[splitter as usize]);
-            splitters.names.extend(from.splitters.names.get(splitter as usize));
-        }
+        let kept = || candidates.iter().chain(finished).map(|&(splitter, _)| splitter as usize);
+        kept().zip(1..).for_each(|(splitter, rank)| of[splitter] = rank);
+        let width = candidates.len() + finished.len();
+        splitters.select(&from.splitters, candidates.iter().map(|&(splitter, _)| splitter));
+        splitters.weights.resize(width, 0);
 
         let entries: usize =
             elements.iter().map(|&element| from.holders.span(element as usize).len()).sum();
         holders.offsets.truncate(1);
-        element_side.weights.clear();
-        element_side.names.clear();
+        let survivors = &mut self.keys;
+        survivors.clear();
         crate::buffer::make_room(&mut holders.values, entries + 1);
         let values = &mut holders.values[..];
         let mut filled = 0;
@@ -239,12 +240,12 @@ impl Kernel<'_> {
                 continue;
             }
             holders.offsets.push(filled);
-            element_side.weights.push(from.elements.weights[element as usize]);
-            element_side.names.extend(from.elements.names.get(element as usize));
+            survivors.push(element);
         }
+        element_side.select(&from.elements, survivors.iter().copied());
         holders.values.truncate(filled);
-        candidates.iter().chain(finished).for_each(|&(splitter, _)| of[splitter as usize] = 0);
-        holders.transpose_into(splitters.weights.len(), held, &mut self.pace)?;
+        kept().for_each(|splitter| of[splitter] = 0);
+        holders.transpose_into(width, held, &mut self.pace)?;
         held.offsets.truncate(candidates.len() + 1);
 
         // An element is of no use to a child for which it has too few candidates.

@@ -10,14 +10,13 @@ use super::{Kernel, kernel};
 use crate::query::Kind;
 use crate::simd::{
     LANES, below, count, extract, load, ones, positions, set_bits, sort_distinct, splat, store,
-    union,
 };
 use crate::tune;
 
 /// How many candidates one cube should settle, in a table of `entries`.
 #[inline(always)]
 fn cube_axes(entries: usize) -> usize {
-    ((entries.ilog2() as usize * tune(0, 4)) / 4 + tune(1, 4)).min(tune(2, 10)).min(MAX_AXES)
+    ((entries.ilog2() as usize * tune(0, 4)) / 4 + tune(1, 5)).min(tune(2, 12)).min(MAX_AXES)
 }
 
 impl Kernel<'_> {
@@ -32,11 +31,14 @@ impl Kernel<'_> {
     ) -> bool {
         kernel!(simd, {
             let (from, planes) = (&parent.sets, parent.sets.planes::<W>());
-            let (bit, mut free) = parent.order[candidate];
-            let joined = parent.joined + size_of_set(&parent.closure[..planes]) as u64 + 1;
+            let is_rest = parent.rest == Some(candidate);
+            let (bit, mut free) = parent.order[candidate + usize::from(is_rest)];
+            let chosen = u32::from(!is_rest) << (bit % 32);
+            let joined =
+                parent.joined + size_of_set(&parent.closure[..planes]) as u64 + u64::from(!is_rest);
             // An element with fewer candidates than this is in no result below.
             let need = self.rules.joined.min.saturating_sub(joined);
-            if need > candidate as u64 {
+            if need > candidate as u64 + u64::from(is_rest) {
                 return false;
             }
             child.sets.reset(planes, from.len);
@@ -44,24 +46,23 @@ impl Kernel<'_> {
             let (target, stride) = (&mut child.sets.words[..], child.sets.stride);
             let named = self.rules.names_elements();
             let zero = splat(simd, 0);
-            let (mut lacking, mut present) = ([zero; MASK_PLANES], [zero; MASK_PLANES]);
+
             let (mut total, mut kept) = (zero, 0);
-            let (tested, flag) = (from.column(PLANE + bit / 32), splat(simd, 1 << (bit % 32)));
+            let (tested, flag) = (from.column(PLANE + bit / 32), splat(simd, chosen));
             for at in (0..from.len).step_by(LANES) {
-                let mut keep = (load(simd, tested, at) & flag).simd_eq(flag)
-                    & below(positions(simd, at), splat(simd, from.len as u32));
+                let mut size = splat(simd, 1);
                 if need > 0 {
-                    let mut size = zero;
                     for plane in 0..planes {
                         let words = load(simd, source, (PLANE + plane) * source_stride + at);
                         size += (words & free[plane]).count_ones();
                     }
-                    keep &= below(splat(simd, need as u32 - 1), size);
                 }
+                let keep = (load(simd, tested, at) & flag).simd_eq(flag)
+                    & below(positions(simd, at), splat(simd, from.len as u32))
+                    & below(splat(simd, need as u32), size);
                 for plane in 0..planes {
                     let words = load(simd, source, (PLANE + plane) * source_stride + at);
-                    lacking[plane] |= !words & ones(keep);
-                    present[plane] |= words & ones(keep);
+
                     store(words.compress(keep), target, (PLANE + plane) * stride + kept);
                 }
                 let weights = load(simd, source, WEIGHT * source_stride + at).compress(keep);
@@ -81,10 +82,10 @@ impl Kernel<'_> {
             }
 
             let mut closure = parent.closure;
-            closure[bit / 32] |= 1 << (bit % 32);
+            closure[bit / 32] |= chosen;
             let (mut live, mut repeat) = ([0; MASK_PLANES], 0);
             for plane in 0..planes {
-                let (common, any) = (!union(lacking[plane]), union(present[plane]));
+                let (common, any) = child.sets.common_and_any(simd, plane);
                 if self.rules.kind.is_closed() {
                     repeat |= common & !closure[plane] & !free[plane];
                     closure[plane] = common;
@@ -130,11 +131,16 @@ impl Kernel<'_> {
             let small =
                 |node: &Frame| kind == Kind::Closed && node.sets.len <= tune(3, 6).min(MAX_SETS);
             let ordered =
-                maximal || !(small(node) || candidates <= cube_axes(node.sets.len) - tune(4, 1));
+                maximal || !(small(node) || candidates <= cube_axes(node.sets.len) - tune(4, 0));
+
+            let mut shrank = false;
             if ordered && candidates > 0 {
                 // Maximality needs the weights of finished bits, which merging on `free` would lose.
                 let (len, key) = (node.sets.len, if maximal { &live } else { &free });
                 self.merge::<S, W>(simd, &mut node.sets, len, key, self.rules.names_elements());
+                let left = node.sets.drop_weightless::<S, W>(simd, len);
+
+                shrank = left * 100 < len * tune(25, 90);
             }
             if small(node) {
                 let mut finished = live;
@@ -143,7 +149,9 @@ impl Kernel<'_> {
                 return false;
             }
             if ordered {
-                let weighed = if maximal || planes > 1 { live } else { free };
+                // Rare finished bits are worth finding only if the table could narrow.
+                let narrows = planes > 1 && self.rules.least() > 1;
+                let weighed = if maximal || narrows { live } else { free };
                 self.weigh_bits::<S, W>(simd, &mut node.sets, &weighed, &mut free, &mut live);
             }
             if maximal && size_of_set(&live[..planes]) == 0 {
@@ -153,7 +161,7 @@ impl Kernel<'_> {
             if planes > 1 && planes_for(size_of_set(&live[..planes])) < planes {
                 self.narrow_by_bit(simd, node, &mut free, &live[..planes]);
             }
-            with_width!(node.sets.planes, V => self.branch_by_bit::<S, V>(simd, node, &free, ordered))
+            with_width!(node.sets.planes, V => self.branch_by_bit::<S, V>(simd, node, &free, ordered, shrank))
         })
     }
 
@@ -181,17 +189,23 @@ impl Kernel<'_> {
     ) {
         let (len, least) = (sets.len, self.rules.least());
         store(splat(simd, 0), sets.column_mut(WEIGHT), len);
+        // With no threshold the weights only set the order, for which a sample will do.
+        let step = if least == 1 && self.rules.kind == Kind::Closed {
+            len.div_ceil(tune(29, 128))
+        } else {
+            1
+        };
         let keys = grow(&mut self.keys, MASK_PLANES * 32 + 1);
         let mut kept = 0;
         for plane in 0..sets.planes::<W>() {
             for bit in set_bits(weighed[plane]) {
-                let weight = sets.weight_of_bit(simd, plane, bit, len);
+                let weight = sets.weight_of_bit(simd, plane, bit, len, step) + u32::from(step > 1);
                 let rare = u32::from(weight < least) << bit;
                 (free[plane], live[plane]) = (free[plane] & !rare, live[plane] & !rare);
                 keys[kept] = weight;
                 kept += (free[plane] >> bit & 1) as usize;
             }
-            self.work += u64::from(weighed[plane].count_ones()) * (8 + len as u64 / 5);
+            self.work += u64::from(weighed[plane].count_ones()) * (8 + (len / step) as u64 / 5);
         }
     }
 
@@ -227,6 +241,7 @@ impl Kernel<'_> {
         node: &mut Frame,
         free: &Mask,
         ordered: bool,
+        shrank: bool,
     ) -> bool {
         kernel!(simd, {
             let planes = node.sets.planes::<W>();
@@ -245,7 +260,8 @@ impl Kernel<'_> {
             let mut rank = 0;
             for plane in 0..planes {
                 for bit in set_bits(free[plane]) {
-                    keys[rank] = (total - keys[rank]) >> shift << 8 | (plane * 32 + bit) as u32;
+                    keys[rank] =
+                        total.saturating_sub(keys[rank]) >> shift << 8 | (plane * 32 + bit) as u32;
                     rank += 1;
                 }
             }
@@ -259,8 +275,18 @@ impl Kernel<'_> {
                 before |= ones(plane) & (1 << (bit % 32));
             }
             self.work += 60 + 8 * candidates as u64;
+            // In a large table the rarest few candidates are children, and the rest form one more
+            // child, whose entries merge further.
+            let rest = candidates - (candidates / tune(18, 8)).max(tune(19, 3)).min(candidates);
+            let has_rest = !maximal
+                && (shrank || node.sets.len > tune(26, 20000))
+                && rest > axes + tune(20, 1)
+                && node.sets.len > tune(21, 100);
+            node.rest = has_rest.then(|| rest - 1);
             let first = if maximal {
                 self.frequent_prefix::<W>(node) - 1
+            } else if has_rest {
+                rest - 1
             } else {
                 self.bit_cube::<S, W>(simd, node, &node.order[axes].1);
                 axes

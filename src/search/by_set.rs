@@ -5,29 +5,32 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::bitsets::{Bitsets, NAME, PLANE, SIZE, WEIGHT, WIDE, grow, planes_for, with_width};
+use super::bitsets::{
+    Bitsets, NAME, PLANE, SIZE, WEIGHT, WIDE, WIDEST, grow, planes_for, with_width,
+};
 use super::cube::{MAX_AXES, MAX_SETS};
 use super::frame::{Form, Frame, MASK_PLANES};
 use super::{Kernel, kernel};
 use crate::query::Kind;
-use crate::simd::{LANES, below, count, load, ones, positions, sort_distinct, splat, store};
+use crate::simd::{LANES, Lanes, below, count, load, ones, positions, sort_distinct, splat, store};
 use crate::tune;
 
 /// How many candidates one cube settles.
 fn cube_sets() -> usize {
-    tune(5, 4).min(MAX_SETS)
+    tune(5, 5).min(MAX_SETS)
 }
 
 /// Whether a node of `size` elements is better settled by one cube over all their subsets.
 #[inline(always)]
 pub(super) fn fits_bit_cube(kind: Kind, size: usize, candidates: usize) -> bool {
-    kind == Kind::Closed && size <= tune(6, 10).min(MAX_AXES) && size <= candidates + tune(7, 2)
+    kind == Kind::Closed && size <= tune(6, 11).min(MAX_AXES) && size <= candidates + tune(7, 4)
 }
 
 /// Whether the candidates of a node need no order, because one cube will settle them.
 #[inline(always)]
 pub(super) fn needs_no_order(kind: Kind, size: usize, candidates: usize) -> bool {
-    candidates <= cube_sets() && kind != Kind::Maximal || fits_bit_cube(kind, size, candidates)
+    let has_cube = kind != Kind::Maximal && planes_for(size) <= WIDEST;
+    candidates <= cube_sets() && has_cube || fits_bit_cube(kind, size, candidates)
 }
 
 /// An entry's position, under the number of the node's elements that it lacks. Ascending keys
@@ -53,6 +56,57 @@ impl KeyLayout {
     }
 }
 
+/// How many bits some entries of a table share with one set.
+struct Overlaps<'a, S: Simd, const W: usize> {
+    words: &'a [u32],
+    stride: usize,
+    own: [Lanes<S>; W],
+    end: Lanes<S>,
+}
+
+impl<'a, S: Simd, const W: usize> Overlaps<'a, S, W> {
+    /// A wide table is counted at once into `scratch`: a plane at a time reads memory in order,
+    /// and skips the planes where `own` is empty.
+    #[inline(always)]
+    fn new(
+        simd: S,
+        sets: &'a Bitsets,
+        own: &[u32],
+        entries: Range<usize>,
+        scratch: &'a mut Vec<u32>,
+    ) -> Self {
+        let (mut words, stride) = (&sets.words[..], sets.stride);
+        if W == WIDE {
+            let shared = grow(scratch, stride);
+            shared[entries.start..entries.end + LANES].fill(0);
+            for (plane, &word) in own.iter().enumerate().filter(|(_, word)| **word != 0) {
+                let column = sets.column(PLANE + plane);
+                for at in entries.clone().step_by(LANES) {
+                    let more = (load(simd, column, at) & word).count_ones();
+                    store(load(simd, shared, at) + more, shared, at);
+                }
+            }
+            words = shared;
+        }
+        let mut lanes = [splat(simd, 0); W];
+        for plane in 0..W {
+            lanes[plane] = splat(simd, own[plane]);
+        }
+        Self { words, stride, own: lanes, end: splat(simd, entries.end as u32) }
+    }
+
+    /// For the eight entries from `at`; zero past the end.
+    #[inline(always)]
+    fn sizes(&self, simd: S, at: usize) -> Lanes<S> {
+        let mut shared = if W == WIDE { load(simd, self.words, at) } else { splat(simd, 0) };
+        for plane in 0..W {
+            let set = load(simd, self.words, (PLANE + plane) * self.stride + at);
+            shared += (set & self.own[plane]).count_ones();
+        }
+        shared & ones(below(positions(simd, at), self.end))
+    }
+}
+
 impl Kernel<'_> {
     /// Builds the child whose elements are those of entry `candidate`.
     #[inline(always)]
@@ -75,8 +129,7 @@ impl Kernel<'_> {
             }
             let layout = KeyLayout::for_entries(sets.len);
             grow(&mut self.keys, sets.len + 2 * LANES);
-            let right_sib_desc = 0..candidate;
-            let picked = self.pick::<S, W>(simd, sets, own, size, right_sib_desc, 0).0;
+            let picked = self.pick::<S, W>(simd, sets, own, size, candidate);
 
             // Entries that lack nothing join the node; the others are its candidates.
             let (weights, names) = (sets.column(WEIGHT), sets.column(NAME));
@@ -103,19 +156,22 @@ impl Kernel<'_> {
             }
             let is_leaf = candidates == 0 || child.joined >= self.rules.joined.max;
 
+            let finished = candidate + 1..sets.len;
             let mut entries = candidates;
+            child.sets.reset(planes, candidates + finished.len());
             if kind == Kind::Maximal || kind == Kind::Closed && !is_leaf {
-                let repeat;
-                let finished = candidate + 1..sets.len;
-                (entries, repeat) = self.pick::<S, W>(simd, sets, own, size, finished, candidates);
-                if repeat {
+                child.sets.len = candidates;
+                if self.carry_finished::<S, W>(simd, sets, own, size, finished, &mut child.sets) {
                     return false;
                 }
+                entries = child.sets.len;
             } else if kind == Kind::Closed {
-                // Candidates are in order of size, and a smaller set cannot hold this one.
-                let tied = sets.get(SIZE, candidate + 1) == size;
-                let first = if tied { candidate + 1 } else { parent.candidates };
-                if self.any_holds::<S, W>(simd, sets, own, first..sets.len) {
+                // Only a candidate of the same size can hold this one: see `drop_repeats`.
+                let is_tied = |&entry: &usize| sets.get(SIZE, entry) == size;
+                let mut tied = (candidate + 1..parent.candidates).take_while(is_tied);
+                if tied.any(|entry| {
+                    (0..planes).all(|plane| sets.get(PLANE + plane, entry) == own[plane])
+                }) {
                     return false;
                 }
             }
@@ -130,12 +186,12 @@ impl Kernel<'_> {
                 return false;
             }
 
-            let keys = &mut self.keys[..entries];
+            let keys = &mut self.keys[..candidates];
             if !needs_no_order(kind, size as usize, candidates) {
-                sort_distinct(simd, &mut keys[..candidates]);
+                sort_distinct(simd, keys);
                 self.work += 10 * candidates as u64;
             }
-            child.sets.reset(planes, entries);
+
             let (source, source_stride) = (&sets.words[..], sets.stride);
             let (target, stride) = (&mut child.sets.words[..], child.sets.stride);
             for (at, &key) in keys.iter().enumerate() {
@@ -148,14 +204,14 @@ impl Kernel<'_> {
                     target[(PLANE + plane) * stride + at] = word & own[plane];
                 }
             }
-            self.work += (40 + entries * (3 + planes)) as u64;
+            self.work += (40 + candidates * (3 + planes)) as u64;
             (child.sets.len, child.candidates) = (entries, candidates);
             self.open_by_set(simd, child)
         })
     }
 
-    /// Appends to `self.keys[..picked]` the entries that share enough with `own`. Returns the new
-    /// number of keys, and whether any of these entries holds all of `own`.
+    /// Lists in `self.keys` those of the first `right_sib_desc` entries that share enough with
+    /// `own`; returns how many.
     #[inline(always)]
     fn pick<S: Simd, const W: usize>(
         &mut self,
@@ -163,66 +219,89 @@ impl Kernel<'_> {
         sets: &Bitsets,
         own: &[u32],
         size: u32,
-        entries: Range<usize>,
-        mut picked: usize,
-    ) -> (usize, bool) {
-        let (words, stride, zero) = (&sets.words[..], sets.stride, splat(simd, 0));
-        if W == WIDE {
-            // A plane at a time reads memory in order, and skips planes where `own` is empty.
-            let shared = grow(&mut self.spare, stride);
-            shared[entries.start..entries.end + LANES].fill(0);
-            for (plane, &word) in own.iter().enumerate().filter(|(_, word)| **word != 0) {
-                let column = sets.column(PLANE + plane);
-                for at in entries.clone().step_by(LANES) {
-                    let more = (load(simd, column, at) & word).count_ones();
-                    store(load(simd, shared, at) + more, shared, at);
-                }
-            }
-        }
-        let mut own_lanes = [zero; W];
-        for plane in 0..W {
-            own_lanes[plane] = splat(simd, own[plane]);
-        }
+        right_sib_desc: usize,
+    ) -> usize {
+        let overlaps = Overlaps::<S, W>::new(simd, sets, own, 0..right_sib_desc, &mut self.spare);
         let shift = KeyLayout::for_entries(sets.len).shift;
         let (size, too_few) = (splat(simd, size), splat(simd, self.rules.least() - 1));
-        let (end, mut entry) = (splat(simd, entries.end as u32), positions(simd, entries.start));
-        let (keys, mut largest) = (&mut self.keys[..], zero);
-        for at in entries.clone().step_by(LANES) {
-            let mut shared = if W == WIDE { load(simd, &self.spare, at) } else { zero };
-            for plane in 0..W {
-                let set = load(simd, words, (PLANE + plane) * stride + at);
-                shared += (set & own_lanes[plane]).count_ones();
-            }
-            shared &= ones(below(entry, end));
-            largest = largest.max(shared);
+        let (keys, mut picked) = (&mut self.keys[..], 0);
+        for at in (0..right_sib_desc).step_by(LANES) {
+            let shared = overlaps.sizes(simd, at);
             let keep = below(too_few, shared);
-            store((((size - shared) << shift) | entry).compress(keep), keys, picked);
+            store((((size - shared) << shift) | positions(simd, at)).compress(keep), keys, picked);
             picked += count(keep);
-            entry += LANES as u32;
         }
-        self.work += (entries.len() * (3 + 3 * own.len()) / LANES) as u64;
-        (picked, largest.simd_eq(size).any_true())
+        self.work += (right_sib_desc * (3 + 3 * own.len()) / LANES) as u64;
+        picked
     }
 
+    /// Appends to `child` the `finished` entries that share enough with `own`, cut down to it.
+    /// Returns whether any holds all of `own`, which makes the child a repeat.
     #[inline(always)]
-    fn any_holds<S: Simd, const W: usize>(
+    fn carry_finished<S: Simd, const W: usize>(
         &mut self,
         simd: S,
         sets: &Bitsets,
         own: &[u32],
-        entries: Range<usize>,
+        size: u32,
+        finished: Range<usize>,
+        child: &mut Bitsets,
     ) -> bool {
-        let (end, mut holds) = (splat(simd, entries.end as u32), splat(simd, 0));
-        for at in entries.clone().step_by(LANES) {
-            let mut lacking = splat(simd, 0);
-            for plane in 0..sets.planes::<W>() {
-                lacking |=
-                    !load(simd, &sets.words, (PLANE + plane) * sets.stride + at) & own[plane];
+        self.work += (finished.len() * (3 + 4 * own.len()) / LANES) as u64;
+        let overlaps = Overlaps::<S, W>::new(simd, sets, own, finished.clone(), &mut self.spare);
+        let too_few = splat(simd, self.rules.least() - 1);
+        let (target, stride, mut kept) = (&mut child.words[..], child.stride, child.len);
+        let mut largest = splat(simd, 0);
+        for at in finished.step_by(LANES) {
+            let shared = overlaps.sizes(simd, at);
+            largest = largest.max(shared);
+            let keep = below(too_few, shared);
+            if W == WIDE && !keep.any_true() {
+                continue;
             }
-            holds |= ones(lacking.simd_eq(0) & below(positions(simd, at), end));
+            for plane in 0..sets.planes::<W>() {
+                let set = load(simd, &sets.words, (PLANE + plane) * sets.stride + at) & own[plane];
+                store(set.compress(keep), target, (PLANE + plane) * stride + kept);
+            }
+            kept += count(keep);
         }
-        self.work += (entries.len() * (1 + own.len()) / LANES) as u64;
-        holds.simd_ne(0).any_true()
+        child.len = kept;
+        largest.simd_eq(size).any_true()
+    }
+
+    /// Takes the weight from candidates that lie inside a finished set, as all below them has been
+    /// reached before. Returns whether there were any.
+    #[inline(always)]
+    fn drop_repeats<S: Simd, const W: usize>(&mut self, simd: S, node: &mut Frame) -> bool {
+        let (planes, stride, len) = (node.sets.planes::<W>(), node.sets.stride, node.sets.len);
+        let (weights, words) = node.sets.words.split_at_mut(PLANE * stride);
+        let mut any = splat(simd, 0);
+        for at in (0..node.candidates).step_by(LANES) {
+            let mut fewest_outside = splat(simd, !0);
+            for finished in node.candidates..len {
+                let mut outside = splat(simd, 0);
+                for plane in 0..planes {
+                    outside |=
+                        load(simd, words, plane * stride + at) & !words[plane * stride + finished];
+                    if W == WIDE && plane % 4 == 3 && outside.simd_ne(0).all_true() {
+                        break;
+                    }
+                }
+                fewest_outside = fewest_outside.min(outside);
+            }
+            let is_candidate = below(positions(simd, at), splat(simd, node.candidates as u32));
+            let inside = ones(fewest_outside.simd_eq(0) & is_candidate);
+            store(
+                load(simd, weights, WEIGHT * stride + at) & !inside,
+                weights,
+                WEIGHT * stride + at,
+            );
+            any |= inside;
+        }
+        self.work += (node.candidates.div_ceil(LANES)
+            * (len - node.candidates)
+            * (1 + planes.min(4))) as u64;
+        any.simd_ne(0).any_true()
     }
 
     /// Readies the children of a node that has been reported.
@@ -232,7 +311,7 @@ impl Kernel<'_> {
             node.form = Form::BySet;
             let (size, planes) = (node.remaining as usize, node.sets.planes);
             let bit_cube = fits_bit_cube(self.rules.kind, size, node.candidates);
-            let repays = bit_cube || node.candidates > tune(8, 8) || planes > 4;
+            let repays = bit_cube || node.candidates > tune(8, 4) || planes > WIDEST;
             if repays && planes_for(size) < planes {
                 let own = &mut node.own[..planes];
                 if self.rules.names_elements() {
@@ -256,21 +335,29 @@ impl Kernel<'_> {
     fn branch_by_set<S: Simd, const W: usize>(&mut self, simd: S, node: &mut Frame) -> bool {
         kernel!(simd, {
             let kind = self.rules.kind;
-            if kind.is_closed() && node.candidates > tune(9, 8) && self.has_ties(node) {
-                let named = self.rules.names_splitters();
-                node.candidates -=
+            let has_cube = W != WIDE && kind != Kind::Maximal;
+            let is_small = has_cube && node.candidates <= cube_sets();
+            if kind.is_closed() && !is_small {
+                let mut has_gaps = self.drop_repeats::<S, W>(simd, node);
+                if node.candidates > tune(9, 8) && self.has_ties(node) {
+                    let named = self.rules.names_splitters();
                     self.merge::<S, W>(simd, &mut node.sets, node.candidates, &node.own, named);
+                    has_gaps = true;
+                }
+                if has_gaps {
+                    node.candidates = node.sets.drop_weightless::<S, W>(simd, node.candidates);
+                }
+                if node.candidates == 0 {
+                    return false;
+                }
             }
             let finished = node.sets.len - node.candidates;
             let mut first = 0;
             if kind == Kind::Maximal {
                 first = self.frequent_sets(node) - 1;
-            } else if W == WIDE {
-                if node.candidates <= cube_sets() {
-                    // Without a cube, small nodes need the order after all.
-                    self.order_few(node);
-                }
-            } else if node.candidates <= cube_sets() || node.sets.len + finished <= tune(10, 32) {
+            } else if has_cube
+                && (node.candidates <= cube_sets() || node.sets.len + finished <= tune(10, 32))
+            {
                 first = node.candidates.min(cube_sets());
                 self.set_cube::<S, W>(simd, node, first, &[0; MASK_PLANES]);
             }
@@ -283,18 +370,6 @@ impl Kernel<'_> {
     #[inline(always)]
     fn has_ties(&self, node: &Frame) -> bool {
         node.sets.get(SIZE, node.candidates - 1) <= tune(11, 6) as u32
-    }
-
-    fn order_few(&self, node: &mut Frame) {
-        let sets = &mut node.sets;
-        for sorted in 1..node.candidates {
-            for at in (0..sorted).rev() {
-                if sets.get(SIZE, at) < sets.get(SIZE, at + 1) {
-                    (0..PLANE + sets.planes)
-                        .for_each(|column| sets.column_mut(column).swap(at, at + 1));
-                }
-            }
-        }
     }
 
     /// How many leading candidates are frequent together. A maximal itemset cannot lie below

@@ -14,7 +14,7 @@ use crate::simd::{
 };
 
 /// The most bits whose subsets are tabulated.
-pub const MAX_AXES: usize = 11;
+pub const MAX_AXES: usize = 12;
 /// The most entries whose subsets are tabulated.
 pub const MAX_SETS: usize = 8;
 const MAX_BLOCKS: usize = (1 << MAX_AXES) / LANES;
@@ -242,6 +242,10 @@ impl Kernel<'_> {
             }
             let weights = &sets.column(WEIGHT)[..chosen];
             let blocks = 1 << chosen.saturating_sub(3);
+            // Few entries are tested against all cells at once; many, against one result at a time.
+            let closed = self.rules.kind.is_closed();
+            let at_once =
+                if sets.len <= crate::tune(27, 24) || !closed { sets.len } else { chosen };
             for block in 0..blocks {
                 let cells = positions(simd, block * LANES);
                 let (mut common, mut weight) = ([!zero; MASK_PLANES], zero);
@@ -261,10 +265,10 @@ impl Kernel<'_> {
                     & size_window.holds(size)
                     & forbidden.simd_eq(0)
                     & below(cells, splat(simd, 1 << chosen));
-                if self.rules.kind.is_closed() {
+                if closed {
                     // Closed, and no repeat: no entries but the cell's own hold the intersection.
                     let mut holders = zero;
-                    for entry in 0..sets.len {
+                    for entry in 0..at_once {
                         let mut lacking = zero;
                         for plane in 0..planes {
                             lacking |= common[plane] & !columns[plane][entry];
@@ -274,11 +278,23 @@ impl Kernel<'_> {
                     let low_sizes = Lanes::load_array(simd, [0, 1, 1, 2, 1, 2, 2, 3]);
                     passes &= holders.simd_eq(low_sizes + block.count_ones());
                 }
+                let mut results = passes.to_bitmask();
+                if at_once < sets.len {
+                    for lane in set_bits(results) {
+                        let mut bits = [0; MASK_PLANES];
+                        for plane in 0..planes {
+                            bits[plane] = common[plane][lane];
+                        }
+                        results ^=
+                            u64::from(sets.any_holds::<S, W>(simd, &bits, at_once..sets.len))
+                                << lane;
+                    }
+                }
                 if self.rules.detail == Detail::Count {
-                    self.reporter.found.count += count(passes) as u64;
+                    self.reporter.found.count += u64::from(results.count_ones());
                     continue;
                 }
-                for lane in set_bits(passes.to_bitmask()) {
+                for lane in set_bits(results) {
                     let mut bits = [0; MASK_PLANES];
                     for plane in 0..planes {
                         bits[plane] = common[plane][lane];
@@ -289,7 +305,8 @@ impl Kernel<'_> {
                     }
                 }
             }
-            self.work += (50 + blocks * (10 + (chosen + sets.len) * (1 + planes))) as u64;
+            self.work +=
+                (50 + blocks * (10 + (chosen + at_once + sets.len / 4) * (1 + planes))) as u64;
         })
     }
 }

@@ -20,6 +20,16 @@ pub struct Side {
 }
 
 impl Side {
+    /// Becomes the given entries of `from`.
+    #[inline(always)]
+    pub fn select(&mut self, from: &Side, entries: impl Iterator<Item = u32> + Clone) {
+        self.weights.clear();
+        self.weights.extend(entries.clone().map(|entry| from.weights[entry as usize]));
+        self.names.clear();
+        if !from.names.is_empty() {
+            self.names.extend(entries.map(|entry| from.names[entry as usize]));
+        }
+    }
     #[inline(always)]
     pub fn name(&self, entry: u32) -> u32 {
         self.names.get(entry as usize).copied().unwrap_or(0)
@@ -69,6 +79,8 @@ pub struct Frame {
     pub closure: Mask,
     /// By bit: each candidate's bit, with the bits of the candidates before it.
     pub order: Vec<(usize, Mask)>,
+    /// By bit: the child, if any, that stands for the node itself and all children up to its own.
+    pub rest: Option<usize>,
 }
 
 impl Frame {

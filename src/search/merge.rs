@@ -1,7 +1,5 @@
 //! Merges equal entries of a bitset table. A merge that is missed costs time, never correctness.
 
-use std::hint::select_unpredictable;
-
 use fearless_simd::prelude::*;
 
 use super::bitsets::{Bitsets, NAME, PLANE, WEIGHT, grow};
@@ -10,7 +8,7 @@ use crate::simd::{LANES, load, splat, store};
 
 impl Kernel<'_> {
     /// Merges those of the first `len` entries that agree on the bits in `key`: weights add up, and
-    /// the other bits are ANDed. Returns how many entries went.
+    /// the other bits are ANDed. The entries that go are left with no weight.
     #[inline(always)]
     pub(super) fn merge<S: Simd, const W: usize>(
         &mut self,
@@ -19,11 +17,11 @@ impl Kernel<'_> {
         len: usize,
         key: &[u32],
         named: bool,
-    ) -> usize {
+    ) {
         kernel!(simd, {
             let (stride, planes) = (sets.stride, sets.planes::<W>());
             let (key, words) = (&key[..planes], &mut sets.words[..]);
-            let slot_bits = (len.ilog2() + 4).min(22);
+            let slot_bits = (len.ilog2() + crate::tune(28, 2) as u32).min(22);
             let slots = grow(&mut self.slots, 1 << slot_bits);
             let hashes = grow(&mut self.spare, len + LANES);
             for at in (0..len).step_by(LANES) {
@@ -38,29 +36,32 @@ impl Kernel<'_> {
             for (entry, &hash) in hashes[..len].iter().enumerate() {
                 slots[hash as usize] = entry as u32;
             }
+            // Twins are listed before any is changed, so that no load waits for a store.
+            let (twins, mut listed) = (grow(&mut self.twins, len), 0);
             for (entry, &hash) in hashes[..len].iter().enumerate() {
                 let last = slots[hash as usize] as usize;
-                let mut differences = 0;
+                let mut differences = u32::from(last == entry);
                 for plane in 0..planes {
                     let column = (PLANE + plane) * stride;
                     differences |= (words[column + entry] ^ words[column + last]) & key[plane];
                 }
-                let into = select_unpredictable(differences == 0, last, entry);
+                twins[listed] = (entry as u32, last as u32);
+                listed += usize::from(differences == 0);
+            }
+            for &(entry, last) in &twins[..listed] {
+                let (entry, last) = (entry as usize, last as usize);
                 for plane in 0..planes {
                     let column = (PLANE + plane) * stride;
-                    words[column + into] &= words[column + entry];
+                    words[column + last] &= words[column + entry];
                 }
-                let weight = std::mem::take(&mut words[WEIGHT * stride + entry]);
-                words[WEIGHT * stride + into] += weight;
-                if named && into != entry {
+                words[WEIGHT * stride + last] +=
+                    std::mem::take(&mut words[WEIGHT * stride + entry]);
+                if named {
                     let names = &mut words[NAME * stride..];
-                    names[into] = self.reporter.trail.names.unite(names[entry], names[into]);
+                    names[last] = self.reporter.trail.names.unite(names[entry], names[last]);
                 }
             }
             self.work += (len * (5 + 2 * planes)) as u64;
-            let before = sets.len;
-            sets.drop_weightless::<S, W>(simd);
-            before - sets.len
         })
     }
 }

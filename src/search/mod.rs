@@ -13,10 +13,11 @@ mod cube;
 mod frame;
 mod merge;
 mod report;
+mod singles;
 mod sparse;
 mod stack;
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, prelude::*};
 
 use self::bitsets::with_width;
 pub use self::frame::{Form, Frame, Side, Sparse};
@@ -82,6 +83,7 @@ pub struct Kernel<'a> {
     pub rules: Rules,
     /// Roughly the processor cycles spent, counted so that it never depends on the machine.
     pub work: u64,
+    singles_apart: bool,
     level: Level,
     pace: Pace<'a>,
     reporter: Reporter,
@@ -90,15 +92,20 @@ pub struct Kernel<'a> {
     keys: Vec<u32>,
     spare: Vec<u32>,
     slots: Vec<u32>,
+    twins: Vec<(u32, u32)>,
+    masks: Vec<frame::Mask>,
 }
 
 impl<'a> Kernel<'a> {
     pub fn new(table: &Table, direction: Direction, detail: Detail, control: &'a Control) -> Self {
-        let (joined, remaining) = direction.orient(table.length, table.support);
+        let (joined, mut remaining) = direction.orient(table.length, table.support);
+        let singles_apart = singles::are_set_apart(table, direction);
+        remaining.min += u64::from(singles_apart);
         let found = Found { masked: table.is_masked(), ..Found::default() };
         Self {
             rules: Rules { direction, kind: table.kind, detail, joined, remaining },
             work: 0,
+            singles_apart,
             level: crate::simd::level(),
             pace: control.pace(),
             reporter: Reporter { found, repeats: table.multiset, ..Reporter::default() },
@@ -107,6 +114,8 @@ impl<'a> Kernel<'a> {
             keys: Vec::new(),
             spare: Vec::new(),
             slots: Vec::new(),
+            twins: Vec::new(),
+            masks: Vec::new(),
         }
     }
 
@@ -123,23 +132,27 @@ impl<'a> Kernel<'a> {
     /// Visits the root of `source`, whose splitters are all candidates; returns its children.
     pub fn root(&mut self, source: &Source) -> Result<Option<Task>> {
         self.reporter.trail = Trail::new(source.names.clone());
+        if self.singles_apart {
+            crate::dispatch!(self.level, simd => self.report_singles(simd, &source.table))?;
+        }
         let mut frame = Frame::default();
         let elements: Vec<u32> = (0..source.table.holders.len() as u32).collect();
         let step = sparse::Step {
             table: &source.table,
             elements: &elements,
+            upcoming: &[],
             pivot: u32::MAX,
             forced: &source.forced,
             joined: 0,
         };
-        let open = dispatch!(self.level, simd => self.project(simd, step, &mut frame))?;
+        let open = crate::dispatch!(self.level, simd => self.project(simd, step, &mut frame))?;
         frame.mark = self.reporter.trail.mark();
         Ok(open.then(|| Task { frame, trail: self.reporter.trail.clone(), share: 1.0 }))
     }
 
     /// Visits one child of `parent`; returns whether `child` has children left to visit.
     pub fn visit(&mut self, parent: &Frame, candidate: usize, child: &mut Frame) -> Result<bool> {
-        dispatch!(self.level, simd => self.step(simd, parent, candidate, child))
+        crate::dispatch!(self.level, simd => self.step(simd, parent, candidate, child))
     }
 
     #[inline(always)]
@@ -159,8 +172,15 @@ impl<'a> Kernel<'a> {
             Form::Sparse => {
                 let table = parent.sparse.as_deref().expect("a sparse frame has its table");
                 let (elements, pivot) = (&table.held[candidate], candidate as u32);
-                let step =
-                    sparse::Step { table, elements, pivot, forced: &[], joined: parent.joined };
+                let upcoming = &table.held.values[table.held.span(candidate).end..];
+                let step = sparse::Step {
+                    table,
+                    elements,
+                    upcoming,
+                    pivot,
+                    forced: &[],
+                    joined: parent.joined,
+                };
                 self.project(simd, step, child)?
             }
             Form::ByBit => {

@@ -8,12 +8,15 @@ use super::frame::{Frame, Sparse};
 use super::{Kernel, kernel};
 use crate::control::Result;
 use crate::query::Kind;
+use crate::simd::prefetch;
 
 /// From a sparse table to the node that keeps `elements`.
 #[derive(Clone, Copy)]
 pub struct Step<'a> {
     pub table: &'a Sparse,
     pub elements: &'a [u32],
+    /// The elements of the next children, to be fetched while this one is searched.
+    pub upcoming: &'a [u32],
     /// The splitter that joins. Those below it are candidates, and those above it are finished.
     pub pivot: u32,
     /// Further splitters that join even where the kind of itemset takes no closure.
@@ -56,24 +59,48 @@ impl Kernel<'_> {
             let (kind, least) = (self.rules.kind, self.rules.remaining.min);
             let (mut total, mut entries) = (0, 0);
             for &element in elements {
+                let span = table.holders.span(element as usize);
                 total += table.elements.weights[element as usize];
-                entries += table.holders.span(element as usize).len();
+                entries += span.len();
+                prefetch(simd, &table.holders.values, span.start);
+                prefetch(simd, &table.holders.values, span.end);
+            }
+            if crate::tune(22, 1) == 1 {
+                let (next, later) =
+                    step.upcoming.split_at(step.upcoming.len().min(elements.len()).min(32));
+                for (&next, &later) in next.iter().zip(later) {
+                    let span = table.holders.span(next as usize);
+                    prefetch(simd, &table.holders.values, span.start);
+                    prefetch(simd, &table.holders.values, span.end);
+                    prefetch(simd, &table.holders.offsets, later as usize);
+                    prefetch(simd, &table.elements.weights, later as usize);
+                }
             }
             self.work += 20 + 4 * elements.len() as u64;
             if total < least {
                 return Ok(false);
             }
             let as_bits = total <= TALLY_BITS;
-            let touched = self.tally(step, entries, as_bits)?;
+            let listed = self.tally(step, entries, as_bits)?;
+            let touched = listed.unwrap_or(table.splitters.weights.len());
 
             let Tallies { of, touched: splitters, candidates, finished, counts } =
                 &mut self.tallies;
-            let (candidates, finished) =
-                (grow(candidates, touched + 1), grow(finished, touched + 1));
+            let candidates = grow(candidates, touched + 1);
+            let (by_size, by_weight) =
+                (|tally: u64| u64::from(tally.count_ones()) >= least, |tally| tally >= least);
+            let (some, all) = (splitters[..touched].iter().copied(), 0..touched as u32);
+            let frequent = match (listed, as_bits) {
+                (Some(_), true) => sift(of, some, candidates, by_size),
+                (Some(_), false) => sift(of, some, candidates, by_weight),
+                (None, true) => sift(of, all, candidates, by_size),
+                (None, false) => sift(of, all, candidates, by_weight),
+            };
+            let finished = grow(finished, frequent + 1);
             let (mut joined, mut repeat) = (step.joined, false);
             let (mut kept, mut kept_finished) = (0, 0);
-            for &splitter in &splitters[..touched] {
-                let tally = std::mem::take(&mut of[splitter as usize]);
+            for at in 0..frequent {
+                let (splitter, tally) = candidates[at];
                 let weight = if as_bits { tally.count_ones().into() } else { tally };
                 if weight == total {
                     let must_join = splitter == pivot || step.forced.contains(&splitter);
@@ -92,11 +119,12 @@ impl Kernel<'_> {
                 }
                 (candidates[kept], finished[kept_finished]) =
                     ((splitter, tally), (splitter, tally));
-                kept += usize::from((weight >= least) & (splitter < pivot));
-                kept_finished += usize::from((weight >= least) & (splitter > pivot));
+                kept += usize::from(splitter < pivot);
+                kept_finished += usize::from(splitter > pivot);
             }
             *counts = (kept, if kind.is_closed() { kept_finished } else { 0 });
-            self.work += (80 + 10 * elements.len() + 3 * entries + 4 * touched) as u64;
+            self.work +=
+                (80 + 10 * elements.len() + 3 * entries + 2 * touched + 4 * frequent) as u64;
             if repeat {
                 return Ok(false);
             }
@@ -128,22 +156,26 @@ impl Kernel<'_> {
         })
     }
 
-    /// Tallies the splitters of the step's elements; returns how many are listed as touched.
+    /// Tallies the splitters of the step's elements; returns how many it listed, if it did.
     #[inline(always)]
-    fn tally(&mut self, step: Step, entries: usize, as_bits: bool) -> Result<usize> {
+    fn tally(&mut self, step: Step, entries: usize, as_bits: bool) -> Result<Option<usize>> {
         let width = step.table.splitters.weights.len();
         let tallies = grow(&mut self.tallies.of, width);
         let touched = grow(&mut self.tallies.touched, width + 1);
         // With many entries it is cheaper to look at every splitter afterwards.
-        let listing = entries < width * crate::tune(12, 8) / 4;
+        let listing = entries < width * crate::tune(12, 6) / 4;
         let (mut listed, mut next_bit) = (0, 0);
+        self.pace.advance(entries)?;
         for &element in step.elements {
             let holders = &step.table.holders[element as usize];
+            if entries > 1 << 20 {
+                self.pace.advance(holders.len())?;
+            }
             let mut tally = step.table.elements.weights[element as usize];
             if as_bits {
                 (tally, next_bit) = (u64::MAX >> (64 - tally) << next_bit, next_bit + tally);
             }
-            self.pace.advance(holders.len())?;
+
             if listing {
                 for &splitter in holders {
                     let before = tallies[splitter as usize];
@@ -155,12 +187,23 @@ impl Kernel<'_> {
                 holders.iter().for_each(|&splitter| tallies[splitter as usize] += tally);
             }
         }
-        if !listing {
-            for (splitter, &tally) in tallies.iter().enumerate() {
-                touched[listed] = splitter as u32;
-                listed += usize::from(tally != 0);
-            }
-        }
-        Ok(listed)
+        Ok(listing.then_some(listed))
     }
+}
+
+/// Clears the tallies of the `touched` splitters, and lists those that pass; returns how many.
+#[inline(always)]
+fn sift(
+    tallies: &mut [u64],
+    touched: impl Iterator<Item = u32>,
+    kept: &mut [(u32, u64)],
+    passes: impl Fn(u64) -> bool,
+) -> usize {
+    let mut len = 0;
+    for splitter in touched {
+        let tally = std::mem::take(&mut tallies[splitter as usize]);
+        kept[len] = (splitter, tally);
+        len += usize::from(passes(tally));
+    }
+    len
 }

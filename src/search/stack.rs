@@ -1,6 +1,6 @@
 //! The explicit stack, and the tasks that can be split off it.
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::prelude::*;
 
 use super::report::Trail;
 use super::{Frame, Kernel};
@@ -46,7 +46,7 @@ impl<'a> Search<'a> {
     /// Searches on for about `work` more, or until enough is found to be worth handing over.
     pub fn advance(&mut self, work: u64) -> Result<()> {
         let until = self.kernel.work + work;
-        dispatch!(self.kernel.level, simd => self.run(simd, until))
+        crate::dispatch!(self.kernel.level, simd => self.run(simd, until))
     }
 
     #[inline(always)]
