@@ -1,7 +1,7 @@
 //! What a running job shares with its caller: the stop signal, the memory budget and progress.
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::thread::{self, ThreadId};
 
 use crate::search::Direction;
@@ -68,8 +68,7 @@ pub struct Control {
     failure: OnceLock<Error>,
     itemsets: AtomicU64,
     share: AtomicU64,
-    /// The way that the job's first search went.
-    pub direction: OnceLock<Direction>,
+    direction: Mutex<Option<Direction>>,
 }
 
 impl Control {
@@ -82,7 +81,7 @@ impl Control {
             failure: OnceLock::new(),
             itemsets: AtomicU64::new(0),
             share: AtomicU64::new(0),
-            direction: OnceLock::new(),
+            direction: Mutex::new(None),
         }
     }
 
@@ -155,6 +154,11 @@ impl Control {
     /// Corrects the progress, once `counted` candidates have turned out to give `kept` itemsets.
     pub fn recount(&self, counted: u64, kept: u64) {
         self.itemsets.fetch_add(kept.wrapping_sub(counted), Relaxed);
+    }
+
+    /// The way that the job's latest search went.
+    pub fn direction(&self) -> MutexGuard<'_, Option<Direction>> {
+        self.direction.lock().expect("nothing panics under this lock")
     }
 
     pub fn progress(&self) -> Progress {

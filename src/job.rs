@@ -173,7 +173,7 @@ impl Group {
         accept: &(impl Fn(&mut Sink, &mut Found) -> Result<()> + Sync),
     ) -> Result<bool> {
         if let Some(plan) = plan {
-            return schedule.run(plan.into_search(), sinks, new_sink, accept);
+            return schedule.run(plan.into_search(schedule.control), sinks, new_sink, accept);
         }
         let mut sink = sinks.pop().unwrap_or_else(new_sink);
         textbook::mine_table(&self.table, algorithm, schedule.control, |found| {

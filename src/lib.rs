@@ -48,6 +48,6 @@ pub fn tune(i: usize, default: usize) -> usize {
 #[cfg(not(tuning))]
 pub(crate) use fearless_simd::dispatch;
 #[cfg(tuning)]
-macro_rules! dispatch_one { ($l:expr, $s:ident => $e:expr) => {{ let $s = $l.as_avx2().unwrap(); fearless_simd::Simd::vectorize($s, #[inline(always)] || $e) }}; }
+macro_rules! dispatch_one { ($l:expr, $s:ident => $e:expr) => {{ let $s = $l.as_avx512().unwrap(); fearless_simd::Simd::vectorize($s, #[inline(always)] || $e) }}; }
 #[cfg(tuning)]
 pub(crate) use dispatch_one as dispatch;

@@ -96,7 +96,8 @@ impl<'a> Plan<'a> {
         sampler.sample(frame, frame.children.clone(), effort)
     }
 
-    pub fn into_search(self) -> Search<'a> {
+    pub fn into_search(self, control: &Control) -> Search<'a> {
+*control.direction() = Some(self.direction());
         let mut search = Search::new(self.kernel);
         if let Some(root) = self.root {
             search.begin(root);

@@ -55,7 +55,7 @@ impl<'a> Schedule<'a> {
         new_sink: &(impl Fn() -> Sink + Sync),
         accept: &(impl Fn(&mut Sink, &mut Found) -> Result<()> + Sync),
     ) -> Result<bool> {
-        self.control.direction.get_or_init(|| search.kernel.rules.direction);
+        
         let mut sink = sinks.pop().unwrap_or_else(new_sink);
         let (mut left, start) = (1.0, search.kernel.work);
         let loan = loop {

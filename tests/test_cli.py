@@ -94,7 +94,7 @@ def test_mine_and_count_follow_the_definitions(itemsets, kind, order):
     expected = by_definition(kind, 2)
     mined = itemsets("mine", BASKETS, "--kind", kind, "--min-support", "10%", *order)
     assert sorted(parse_lines(mined.out)) == expected
-    miner = "((prefix_tree|tripleeye), )" + "?" * bool(order)
+    miner = "(prefix_tree|tripleeye), "
     summary = rf"20 rows, 14 items, {len(expected)} itemsets, {miner}[\d.]+ s\n"
     assert re.fullmatch(summary, mined.err)
     counted = itemsets("count", BASKETS, "--kind", kind, "--min-support", 2, "-q")

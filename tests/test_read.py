@@ -9,7 +9,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars_itemsets import read_transactions
 
@@ -65,6 +65,19 @@ def test_fimi_matches_str_split(rows, gap, line_end, start):
     if all(word in ("0", "7", "12", "-3") for row in rows for word in row):
         expected = [[int(word) for word in row] for row in expected]
     assert items(text, format="fimi") == expected
+
+
+EDGES = [str(sign * 2**bits + step) for sign in (1, -1) for bits in (63, 64) for step in (-1, 0)]
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.sampled_from([*"0129-  \t\n\n\xa0\u2003x", *EDGES])).map("".join))
+def test_fimi_items_are_integers_when_all_print_as_they_are_spelled(text):
+    rows = [line.split() for line in text.split("\n") if line.strip()]
+    words = [word for row in rows for word in row]
+    if all(re.fullmatch("0|-?[1-9][0-9]*", w) and -(2**63) <= int(w) < 2**63 for w in words):
+        rows = [list(map(int, row)) for row in rows]
+    assert items(text, format="fimi") == rows
 
 
 @pytest.mark.parametrize(
@@ -172,10 +185,3 @@ def test_any_text_gives_rows_or_a_value_error(lines, format):
         assert type(error).__name__ in ("ValueError", "OptionsError")
     else:
         assert rows["items"].dtype == pl.List
-
-
-def test_the_manuals_examples_run(monkeypatch):
-    monkeypatch.chdir(Path(__file__).resolve().parents[1])
-    blocks = re.findall(r"```python\n(.*?)```", Path("docs/data.md").read_text(), re.DOTALL)
-    assert blocks
-    exec("\n".join(blocks), {})

@@ -5,6 +5,7 @@ mod arrays;
 mod decode;
 mod encode;
 mod failure;
+mod fimi;
 mod job;
 mod memory;
 mod plugin;
@@ -19,6 +20,8 @@ mod watch;
 mod _native {
     #[pymodule_export]
     use crate::answers::{lattice::lattice, rules::rules, support::supports};
+    #[pymodule_export]
+    use crate::fimi::integer_rows;
     #[pymodule_export]
     use crate::job::Job;
     #[pymodule_export]

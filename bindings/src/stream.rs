@@ -14,7 +14,7 @@ use pyo3_polars::PySeries;
 
 use crate::decode::{Decoding, with_decoder};
 use crate::failure::{Failure, Outcome};
-use crate::job::{Work, miner_name};
+use crate::job::Work;
 use crate::memory::default_limit;
 use crate::watch::{PATIENCE, Run};
 
@@ -60,7 +60,7 @@ impl Stream {
 
     pub fn of_lines(work: Work, format: LineFormat, threads: usize) -> PyResult<Self> {
         Self::start(threads, move |control, send| {
-            let deliver = |text| send(Ok(Batch::Text(text)));
+            let deliver = |text: &[u8]| send(Ok(Batch::Text(text.to_vec())));
             work.run(control, &|| Lines::new(&format, &deliver)).map(drop)
         })
     }
@@ -109,7 +109,7 @@ impl Stream {
                     return Ok(Some(PyBytes::new(py, &text).into_any().unbind()));
                 }
                 Ok(Err(failure)) => return Err(Failure::into(failure)),
-                Err(RecvTimeoutError::Disconnected) => return Ok(None),
+                Err(RecvTimeoutError::Disconnected) => return run.end(py, &self.control).map(|()| None),
                 Err(RecvTimeoutError::Timeout) => {}
             }
         }
@@ -122,10 +122,5 @@ impl Stream {
 
     fn itemsets(&self) -> u64 {
         self.control.progress().itemsets
-    }
-
-    /// The miner that the first search took, once it has begun.
-    fn miner(&self) -> Option<&'static str> {
-        self.control.direction.get().copied().map(miner_name)
     }
 }

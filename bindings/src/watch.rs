@@ -7,6 +7,7 @@ use itemsets_core::control::{Budget, Control, Progress};
 use pyo3::prelude::*;
 
 use crate::failure::Outcome;
+use crate::job::miner_name;
 use crate::memory::default_limit;
 
 pub const PATIENCE: Duration = Duration::from_millis(25);
@@ -18,6 +19,8 @@ pub struct Run {
     memory_limit: Option<usize>,
     /// Takes the share done and the itemsets found.
     report: Option<Py<PyAny>>,
+    /// Takes the name of the miner that ran.
+    note_miner: Py<PyAny>,
 }
 
 impl Run {
@@ -33,24 +36,31 @@ impl Run {
         })
     }
 
+    pub fn end(&self, py: Python, control: &Control) -> PyResult<()> {
+        let miner = control.direction().map(miner_name);
+        miner.map_or(Ok(()), |miner| self.note_miner.call1(py, (miner,)).map(drop))
+    }
+
     pub fn watch<T: Send>(
         self,
         py: Python,
         work: impl FnOnce(&Control) -> Outcome<T> + Send,
     ) -> PyResult<T> {
         let state = Arc::new(Mutex::new((Instant::now(), None)));
-        let (shared, threads, budget) = (state.clone(), self.threads, self.budget());
+        let run = Arc::new(self);
+ let (shared, watching) = (state.clone(), run.clone());
         let watcher = move |progress| {
             let (last, raised) = &mut *shared.lock().expect("only this thread takes it");
             if last.elapsed() > PATIENCE {
-                *raised = Python::attach(|py| self.attend(py, progress)).err();
+                *raised = Python::attach(|py| watching.attend(py, progress)).err();
                 *last = Instant::now();
             }
             raised.is_none()
         };
-        let control = Control::new(threads, budget, Some(Box::new(watcher)));
+        let control = Control::new(run.threads, run.budget(), Some(Box::new(watcher)));
         let outcome = py.detach(|| work(&control));
         let raised = state.lock().expect("only this thread takes it").1.take();
-        raised.map_or_else(|| Ok(outcome?), Err)
+        raised.map_or_else(|| run.end(py, &control), Err)?;
+        Ok(outcome?)
     }
 }

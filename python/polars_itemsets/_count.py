@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import polars as pl
 
 from polars_itemsets._frames import Data
-from polars_itemsets._options import Column, CountOptions, Options, SpectrumOptions, shows
+from polars_itemsets._options import Column, CountOptions, Kind, Options, SpectrumOptions, shows
 from polars_itemsets._parts import Outcome, Part, Search, TaskRun, check_client, running
 from polars_itemsets._progress import Run
 from polars_itemsets._request import Request
@@ -83,10 +83,14 @@ def count_closed(
     check_client(client)
     request = Request.of(data, items, checked)
     with Run(checked) as run:
-        if client is None:
-            return request.job("closed", run).count(run)
-        with _spread(_count_of_part, request, client, run) as counts:
-            return sum(counts)
+        return count("closed", request, client, run)
+
+
+def count(kind: Kind, request: Request, client: Client | None, run: Run) -> int:
+    if client is None:
+        return request.job(kind, run).count(run)
+    with _spread(_count_of_part, request, client, run) as counts:
+        return sum(counts)
 
 
 def _spread(

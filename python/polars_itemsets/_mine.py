@@ -162,7 +162,11 @@ def _bounded(function: str, accepted: Any, given: Mapping[str, Any]) -> Options:
 
 
 def _mine(kind: Kind, data: Data, items: Column | None, options: Options) -> pl.DataFrame:
+    with Run(options) as run:
+        return mine(kind, data, items, options, run)
+
+
+def mine(kind: Kind, data: Data, items: Column | None, options: Options, run: Run) -> pl.DataFrame:
     columns = [*ITEMSET_COLUMNS, *["closure"] * (kind == "generators")]
     request = Request.of(data, items, options, columns)
-    with Run(options) as run:
-        return request.frame(request.job(kind, run).mine(run))
+    return request.frame(request.job(kind, run).mine(run))

@@ -16,6 +16,8 @@ class Run:
         self.threads = options.thread_count
         self.memory_limit = options.memory_limit
         self.report = None if options.progress is False else self._report
+        self.miner: str = options.algorithm
+        """What "auto" took, once a search has run."""
         self._forced = bool(options.progress)
         self._start = time.monotonic()
         self._bar: Any = None
@@ -27,6 +29,10 @@ class Run:
         self.report = None
         if self._bar is not None:
             self._bar.close()
+
+    def note_miner(self, miner: str) -> None:
+        if self.miner == "auto":
+            self.miner = miner
 
     def _report(self, share: float, itemsets: int) -> None:
         if self._bar is None:

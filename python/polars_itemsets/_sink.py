@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -79,21 +80,25 @@ def sink_closed(
     check_client(client)
     request = Request.of(data, items, checked)
     with Run(checked) as run:
-        search = Search(request, run)
-        empty = request.frame(search.job.part([]).mine(run))
-        recorded = {name: getattr(checked, name) for name in _RECORDED}
-        recorded["row_ids"] = checked.row_ids is not False
-        folder = Folder(place, _fingerprints(request), recorded, empty)
-        while (result := folder.finished()) is None:
-            parts = search.cut(LEAST_PART, VALUE_COST, run)
-            with folder.writing(parts) as desk:
-                tasks = [
-                    partial(_write_part, parts[number], desk, part_name(number), empty.schema)
-                    for number in folder.missing(len(parts))
-                ]
-                skipped = len(parts) - len(tasks)
-                with running(search, tasks, client, run, skipped=skipped) as written:
-                    list(written)
+        return sink(request, place, client, run)
+
+
+def sink(request: Request, place: Path, client: Client | None, run: Run) -> pl.LazyFrame:
+    search = Search(request, run)
+    empty = request.frame(search.job.part([]).mine(run))
+    recorded = {name: getattr(request.options, name) for name in _RECORDED}
+    recorded["row_ids"] = request.options.row_ids is not False
+    folder = Folder(place, _fingerprints(request), recorded, empty)
+    while (result := folder.finished()) is None:
+        parts = search.cut(LEAST_PART, VALUE_COST, run)
+        with folder.writing(parts) as desk:
+            tasks = [
+                partial(_write_part, parts[number], desk, part_name(number), empty.schema)
+                for number in folder.missing(len(parts))
+            ]
+            skipped = len(parts) - len(tasks)
+            with running(search, tasks, client, run, skipped=skipped) as written:
+                list(written)
     return result
 
 

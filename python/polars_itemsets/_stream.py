@@ -63,10 +63,8 @@ class Stream:
         return self._running.itemsets() if self._running else 0
 
     @property
-    def algorithm(self) -> str:
-        asked = self._options.algorithm
-        taken = self._running.miner() if self._running and asked == "auto" else None
-        return taken or asked
+    def miner(self) -> str:
+        return self._run.miner
 
     def frames(self) -> Iterator[pl.DataFrame]:
         self._running = self._job.stream_frames(self._run.threads)

@@ -100,7 +100,7 @@ impl<'a> Family<'a> {
             review(part)
         };
         let whole =
-            schedule.run(plan.into_search(), &mut parts, &|| Self::new(control), &accept)?;
+            schedule.run(plan.into_search(control), &mut parts, &|| Self::new(control), &accept)?;
         if !whole {
             return Ok(None);
         }

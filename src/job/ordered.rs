@@ -130,7 +130,7 @@ impl Group {
         let schedule =
             Schedule { length_floor: Some(&length_floor), ..self.schedule(&no_floor, control) };
         schedule.run(
-            plan.into_search(),
+            plan.into_search(control),
             &mut shelves,
             &|| Shelves::new(layout, control),
             &accept,

@@ -60,7 +60,7 @@ fn run<O: Output>(job: &Job, route: Route, new: &(dyn Fn() -> O + Sync)) -> Vec<
             for number in 0..job.group_count() {
                 let group = job.group(number, &mut Vec::new(), control).unwrap();
                 let plan = Plan::towards(&group.table, direction, O::DETAIL, control).unwrap();
-                let (mut search, mut tasks) = (plan.into_search(), Vec::new());
+                let (mut search, mut tasks) = (plan.into_search(control), Vec::new());
                 for step in 0.. {
                     search.advance(1 << (step % 12)).unwrap();
                     output.write(group.origin(control), search.kernel.found()).unwrap();
@@ -209,7 +209,7 @@ fn the_cases_reach_every_form_and_width() {
         for direction in directions(&case) {
             let mut plan = Plan::towards(&group.table, direction, Detail::Count, control).unwrap();
             let mut open = Vec::from_iter(plan.root.take());
-            let mut search = plan.into_search();
+            let mut search = plan.into_search(&control);
             while let Some(task) = open.pop() {
                 let form = task.frame.form;
                 let planes = if form == Form::Sparse { 0 } else { task.frame.sets.planes };

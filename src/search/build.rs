@@ -53,7 +53,8 @@ impl Kernel<'_> {
             / 8.0;
         // Where entries are dense, merging them repays again at every level below.
         let dense = held > children * elements * tune(16, 20) as f64 / 100.0
-            && total >= bits * tune(17, 8) as u64 / 4;
+            && total >= bits * tune(17, 8) as u64 / 4
+            || held > elements * tune(31, 4) as f64 && elements >= (bits * tune(30, 32) as u64) as f64;
         let by_set = if fits_sets { by_set } else { f64::INFINITY };
         if fits_bits && (dense || by_bit < sparse.min(by_set)) {
             Form::ByBit

@@ -3,59 +3,97 @@
 use super::{Origin, Output};
 use crate::control::Result;
 use crate::found::{Detail, Found};
+use crate::simd::set_bits;
 
-/// Short texts are copied as one block of this size, whatever their length.
-const BLOCK: usize = 16;
+/// Short phrases are copied as one block of this size, whatever their length.
+const BLOCK: usize = 32;
 /// Text is delivered in pieces of about this many bytes.
-const FULL: usize = 1 << 19;
+const FULL: usize = 1 << 18;
 
-/// A line is its items' tokens with spaces between, then the support between two fixed texts.
-pub struct LineFormat {
-    /// Each item's token and a space, then the prefix and the suffix, then a block of padding.
+/// Numbered texts, end to end, with a block of padding after the last.
+struct Phrases {
     text: Vec<u8>,
     ends: Vec<usize>,
 }
 
-impl LineFormat {
-    pub fn new<'a>(
-        tokens: impl Iterator<Item = &'a str>,
-        prefix: &'a str,
-        suffix: &'a str,
-    ) -> Self {
+impl Phrases {
+    fn new<'a, Parts: IntoIterator<Item = &'a [u8]>>(all: impl Iterator<Item = Parts>) -> Self {
         let (mut text, mut ends) = (Vec::new(), vec![0]);
-        for (part, after) in tokens.map(|token| (token, " ")).chain([(prefix, ""), (suffix, "")]) {
-            text.extend(part.bytes().chain(after.bytes()));
+        for parts in all {
+            parts.into_iter().for_each(|part| text.extend_from_slice(part));
             ends.push(text.len());
         }
         text.extend([0; BLOCK]);
         Self { text, ends }
     }
 
+    fn get(&self, phrase: usize) -> &[u8] {
+        &self.text[self.ends[phrase]..self.ends[phrase + 1]]
+    }
+
+    /// Writes a phrase into `page` at `at`; returns where it ends.
     #[inline(always)]
-    fn append(&self, part: usize, line: &mut Vec<u8>) {
-        let (start, end, before) = (self.ends[part], self.ends[part + 1], line.len());
-        if end - start <= BLOCK {
-            line.extend_from_slice(&self.text[start..start + BLOCK]);
-            line.truncate(before + end - start);
-        } else {
-            line.extend_from_slice(&self.text[start..end]);
+    fn write(&self, phrase: usize, page: &mut Vec<u8>, at: usize) -> usize {
+        let (start, end) = (self.ends[phrase], self.ends[phrase + 1]);
+        match page.get_mut(at..at + BLOCK) {
+            Some(block) if end - start <= BLOCK => {
+                block.copy_from_slice(&self.text[start..start + BLOCK]);
+                at + end - start
+            }
+            _ => write_growing(&self.text[start..end], page, at),
         }
+    }
+}
+
+fn write_growing(text: &[u8], page: &mut Vec<u8>, at: usize) -> usize {
+    let end = at + text.len();
+    if page.len() < end + BLOCK {
+        page.resize(2 * end + BLOCK, 0);
+    }
+    page[at..end].copy_from_slice(text);
+    end
+}
+
+/// A line is its items' tokens with spaces between, then the support between two fixed texts.
+pub struct LineFormat {
+    /// Each item's token and a space.
+    tokens: Phrases,
+    around_support: Phrases,
+}
+
+impl LineFormat {
+    pub fn new<'a>(tokens: impl Iterator<Item = &'a str>, prefix: &str, suffix: &str) -> Self {
+        Self {
+            tokens: Phrases::new(tokens.map(|token| [token.as_bytes(), b" "])),
+            around_support: Phrases::new([[prefix.as_bytes()], [suffix.as_bytes()]].into_iter()),
+        }
+    }
+
+    /// A phrase for each of a table's codes or, if itemsets are masks, for each value of each byte.
+    fn for_table(&self, codes: &[u32], masked: bool) -> Phrases {
+        let token = |&code: &u32| self.tokens.get(code as usize);
+        if !masked {
+            return Phrases::new(codes.iter().map(|code| [token(code)]));
+        }
+        Phrases::new(codes.chunks(8).flat_map(|codes| {
+            (0..=u8::MAX).map(|byte| set_bits(byte).filter_map(|bit| codes.get(bit)).map(token))
+        }))
     }
 }
 
 pub struct Lines<'a> {
     format: &'a LineFormat,
-    deliver: &'a (dyn Fn(Vec<u8>) -> Result<()> + Sync),
-    text: Vec<u8>,
+    deliver: &'a (dyn Fn(&[u8]) -> Result<()> + Sync),
+    /// The current group, and the phrases of its table.
+    items: Option<(u32, Phrases)>,
+    page: Vec<u8>,
+    filled: usize,
     batches: usize,
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(
-        format: &'a LineFormat,
-        deliver: &'a (dyn Fn(Vec<u8>) -> Result<()> + Sync),
-    ) -> Self {
-        Self { format, deliver, text: Vec::new(), batches: 0 }
+    pub fn new(format: &'a LineFormat, deliver: &'a (dyn Fn(&[u8]) -> Result<()> + Sync)) -> Self {
+        Self { format, deliver, items: None, page: Vec::new(), filled: 0, batches: 0 }
     }
 }
 
@@ -63,32 +101,41 @@ impl Output for Lines<'_> {
     const DETAIL: Detail = Detail::Items;
 
     fn write(&mut self, origin: Origin, found: &mut Found) -> Result<()> {
-        found.spell_out();
-        let (format, prefix) = (self.format, self.format.ends.len() - 3);
-        let (mut text, mut digits) = (std::mem::take(&mut self.text), itoa::Buffer::new());
-        text.reserve(if text.is_empty() && !found.lengths.is_empty() { 2 * FULL } else { 0 });
-        for (codes, support) in found.iter() {
-            codes
-                .iter()
-                .for_each(|&code| format.append(origin.codes[code as usize] as usize, &mut text));
-            text.pop();
-            format.append(prefix, &mut text);
-            text.extend_from_slice(digits.format(support).as_bytes());
-            format.append(prefix + 1, &mut text);
+        self.items.take_if(|(group, _)| *group != origin.group);
+        let (_, items) = self.items.get_or_insert_with(|| {
+            (origin.group, self.format.for_table(origin.codes, found.masked))
+        });
+        let (page, mut at, mut codes) = (&mut self.page, self.filled, &found.codes[..]);
+        let (mask_bytes, mut digits) = (origin.codes.len().div_ceil(8), itoa::Buffer::new());
+        for (itemset, (&length, &support)) in found.lengths.iter().zip(&found.supports).enumerate() {
+            if found.masked {
+                let bytes = found.masks[itemset].to_le_bytes();
+                for (place, &byte) in bytes[..mask_bytes].iter().enumerate() {
+                    at = items.write(place * 256 + usize::from(byte), page, at);
+                }
+            } else {
+                for &code in codes.split_off(..length as usize).expect("lengths add up") {
+                    at = items.write(code as usize, page, at);
+                }
+            }
+            // The prefix takes the place of the last space.
+            at = self.format.around_support.write(0, page, at - 1);
+            at = write_growing(digits.format(support).as_bytes(), page, at);
+            at = self.format.around_support.write(1, page, at);
+            if at > FULL {
+                (self.deliver)(&page[..std::mem::take(&mut at)])?;
+                self.batches = 0;
+            }
         }
-        (self.text, self.batches) = (text, self.batches + 1);
-        if self.text.len() > FULL || self.batches > super::PATIENT_BATCHES {
-            self.flush()
-        } else {
-            Ok(())
-        }
+        (self.filled, self.batches) = (at, self.batches + 1);
+        if self.batches > super::PATIENT_BATCHES { self.flush() } else { Ok(()) }
     }
 
     fn flush(&mut self) -> Result<()> {
         self.batches = 0;
-        if self.text.is_empty() {
-            return Ok(());
+        match std::mem::take(&mut self.filled) {
+            0 => Ok(()),
+            filled => (self.deliver)(&self.page[..filled]),
         }
-        (self.deliver)(std::mem::take(&mut self.text))
     }
 }

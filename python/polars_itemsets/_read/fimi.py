@@ -2,12 +2,13 @@
 
 import polars as pl
 
+from polars_itemsets import _native
 from polars_itemsets._frames import ITEMS
+from polars_itemsets._options import Options
+from polars_itemsets._progress import Run
 from polars_itemsets._read.options import LAYOUT_CHOICES, ambiguous, excerpt
 from polars_itemsets._read.source import for_polars
 
-# An integer that prints as it is spelled: "007" and "+7" are not.
-_INTEGER = r"(?:0|-?[1-9][0-9]*)"
 _SPMF_REMARK = r"^[#%@]"
 _SPMF_ROW = r"^[0-9]+(?:\s+[0-9]+)*$"
 
@@ -17,7 +18,8 @@ _WORDS = _line.str.extract_all(r"\S+")
 
 def read_fimi(text: bytes) -> pl.DataFrame:
     """Every word is an item."""
-    return _items(_lines(text))
+    numbers = _integers(text)
+    return _lines(text).select(_WORDS.alias(ITEMS)).collect() if numbers is None else numbers
 
 
 def read_spmf(text: bytes) -> pl.DataFrame:
@@ -33,15 +35,16 @@ def read_spmf(text: bytes) -> pl.DataFrame:
         )
     names = _spmf_names(lines)
     if names.is_empty():
-        return _items(rows.lazy())
+        return read_fimi(rows["line"].str.join("\n").item().encode())
     named = pl.element().replace(names["number"], names["name"])
     return rows.select(_WORDS.list.eval(named).alias(ITEMS))
 
 
 def read_unlabelled(text: bytes) -> pl.DataFrame:
     """Text that nothing marks as a table: FIMI or SPMF, unless it may well be something else."""
-    if not text.translate(None, b"0123456789 \t\n"):
-        return read_fimi(text)
+    # A sequence database of SPMF is all integers too, but its lines end in -2.
+    if b"-" not in text and (numbers := _integers(text)) is not None:
+        return numbers
     lines = _lines(text).collect()
 
     def any_line(pattern: str) -> bool:
@@ -57,7 +60,7 @@ def read_unlabelled(text: bytes) -> pl.DataFrame:
             "it is not clear what separates the items of this file",
             f"  `format='fimi'`        spaces do, and nothing else\n{LAYOUT_CHOICES}",
         )
-    return _items(lines.lazy())
+    return read_fimi(text)
 
 
 def _lines(text: bytes) -> pl.LazyFrame:
@@ -65,17 +68,9 @@ def _lines(text: bytes) -> pl.LazyFrame:
     return lines.with_columns(_line.str.strip_chars()).filter(_line != "")
 
 
-def _items(lines: pl.LazyFrame) -> pl.DataFrame:
-    # Splitting at single spaces is several times faster, and suits most files.
-    for gap, words in [(" ", _line.str.split(" ")), (r"\s+", _WORDS)]:
-        plain = _line.str.contains(rf"^{_INTEGER}(?:{gap}{_INTEGER})*$")
-        if lines.head(100).select(plain.all()).collect().item():
-            numbers = words.cast(pl.List(pl.Int64), strict=False).alias(ITEMS)
-            rows = lines.select(numbers, plain).collect()
-            # An integer that is too long has become null.
-            if rows["line"].all() and not rows[ITEMS].explode().has_nulls():
-                return rows.select(ITEMS)
-    return lines.select(_WORDS.alias(ITEMS)).collect()
+def _integers(text: bytes) -> pl.DataFrame | None:
+    rows = _native.integer_rows(text, Run(Options(progress=False)))
+    return None if rows is None else rows.to_frame(ITEMS)
 
 
 def _spmf_names(lines: pl.DataFrame) -> pl.DataFrame:

@@ -1,35 +1,43 @@
 """The ways to run a search: sorted in memory, streamed, counted, or into a folder."""
 
-from collections.abc import Callable, Iterator
+from __future__ import annotations
+
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import polars as pl
 
-import polars_itemsets as api
+from polars_itemsets import _count
+from polars_itemsets._errors import ResultTooLargeError
+from polars_itemsets._folder import folder_path
 from polars_itemsets._frames import ITEMS
+from polars_itemsets._mine import mine
 from polars_itemsets._options import Kind, Options
 from polars_itemsets._progress import Run
 from polars_itemsets._request import Request
+from polars_itemsets._sink import sink
 from polars_itemsets._stream import Stream
 from polars_itemsets.cli import formats
 from polars_itemsets.cli.job import Found, Job, arguments_checked
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 
 def write_sorted(job: Job, kind: Kind, format: str, out: BinaryIO) -> Found:
     """Mine the whole result, under the memory guard, and then write it."""
-    mine: Callable[..., pl.DataFrame] = getattr(api, f"mine_{kind}")
     try:
-        with arguments_checked():
-            itemsets = mine(job.data, ITEMS, **job.arguments)
-    except api.ResultTooLargeError as error:
+        with arguments_checked(), Run(options := Options(**job.arguments)) as run:
+            itemsets = mine(kind, job.data, ITEMS, options, run)
+    except ResultTooLargeError as error:
         how_far = str(error).partition(". ")[0].replace("memory_limit", "`memory_limit`")
         raise MemoryError(
             f"{how_far}. Ask for less with `top_k`, `min_support` or `minlen`, or write to a file "
             "or pipe without `sort`, which needs no memory for the result"
         ) from None
     formats.write([itemsets], itemsets.schema, format, out)
-    return Found(itemsets.height, miner=_miner(job))
+    return Found(itemsets.height, miner=run.miner)
 
 
 def write_streaming(job: Job, kind: Kind, format: str, out: BinaryIO) -> Found:
@@ -41,26 +49,25 @@ def write_streaming(job: Job, kind: Kind, format: str, out: BinaryIO) -> Found:
             out.writelines(stream.lines(tokens, *formats.AROUND_SUPPORT[format]))
         else:
             formats.write(stream.frames(), stream.schema, format, out)
-        return Found(stream.itemsets, miner=stream.algorithm)
+        return Found(stream.itemsets, miner=stream.miner)
 
 
 def count(job: Job, kind: Kind) -> Found:
     """Count itemsets without keeping them."""
     with _cluster(job) as client, arguments_checked():
-        if kind == "closed":
-            itemsets = api.count_closed(job.data, ITEMS, **client, **job.arguments)
-        else:
-            options = Options(**job.arguments)
-            with Run(options) as run:
-                itemsets = Request.of(job.data, ITEMS, options).job(kind, run).count(run)
-    return Found(itemsets, miner=_miner(job))
+        request = Request.of(job.data, ITEMS, Options(**job.arguments))
+        with Run(request.options) as run:
+            return Found(_count.count(kind, request, client, run), miner=run.miner)
 
 
 def to_folder(job: Job, folder: str) -> Found:
     """Write Parquet parts, or the ones that an earlier run left to do."""
     with _cluster(job) as client:
-        parts = api.sink_closed(job.data, folder, items=ITEMS, **client, **job.arguments)
-    return Found(parts.select(pl.len()).collect().item(), miner=_miner(job))
+        with arguments_checked():
+            request = Request.of(job.data, ITEMS, Options(**job.arguments))
+        with Run(request.options) as run:
+            parts = sink(request, folder_path(folder), client, run)
+    return Found(parts.select(pl.len()).collect().item(), miner=run.miner)
 
 
 def _stream(job: Job, kind: Kind) -> Stream:
@@ -68,22 +75,16 @@ def _stream(job: Job, kind: Kind) -> Stream:
         return Stream(job.data, ITEMS, kind=kind, **job.arguments)
 
 
-def _miner(job: Job) -> str | None:
-    """The miner that was asked for. Only a stream tells which one "auto" took."""
-    asked: str = job.arguments.get("algorithm", "auto")
-    return None if asked == "auto" else asked
-
-
 @contextmanager
-def _cluster(job: Job) -> Iterator[dict[str, Any]]:
-    """The `client` argument that --scheduler stands for, if it was given."""
+def _cluster(job: Job) -> Iterator[Client | None]:
+    """The client that --scheduler stands for, if it was given."""
     address = job.arguments.pop("scheduler", None)
     if address is None:
-        yield {}
+        yield None
         return
     try:
         from distributed import Client
     except ImportError:
         raise ImportError("--scheduler needs Dask: pip install 'polars-itemsets[dask]'") from None
     with Client(address) as client:  # type: ignore[no-untyped-call]
-        yield {"client": client}
+        yield client

@@ -1,0 +1,67 @@
+//! Lines of integers. Splitting and casting them in Polars takes several times as long.
+
+use itemsets_core::buffer::try_with_capacity;
+use itemsets_core::control::Control;
+use polars_arrow::array::PrimitiveArray;
+use polars_core::prelude::*;
+use pyo3::prelude::*;
+use pyo3_polars::PySeries;
+
+use crate::arrays::{from_physical, lists};
+use crate::failure::Outcome;
+use crate::watch::Run;
+
+/// A List(Int64) with a row for each line of UTF-8 `text` that is not blank. None unless every
+/// word is an integer that prints as it is spelled, which "007" and "+7" do not.
+#[pyfunction]
+pub fn integer_rows(py: Python, text: &[u8], run: Run) -> PyResult<Option<PySeries>> {
+    let Ok(text) = str::from_utf8(text) else { return Ok(None) };
+    run.watch(py, |control| Ok(parse(text, control)?.map(PySeries)))
+}
+
+fn parse(text: &str, control: &Control) -> Outcome<Option<Series>> {
+    let mut values = try_with_capacity(text.len() / 4).ok_or_else(|| control.too_large(None))?;
+    let (mut offsets, mut at, mut pace) = (vec![0], 0, control.pace());
+    let mut end_row = |items: usize| {
+        if offsets.last() != Some(&(items as i64)) {
+            offsets.push(items as i64);
+        }
+    };
+    while let Some(next) = text[at..].chars().next() {
+        pace.advance(1)?;
+        if next == '\n' {
+            end_row(values.len());
+        }
+        if next.is_whitespace() {
+            at += next.len_utf8();
+            continue;
+        }
+        let Some((value, len)) = leading_integer(&text.as_bytes()[at..]) else { return Ok(None) };
+        values.push(value);
+        at += len;
+        match text.as_bytes().get(at) {
+            Some(b' ') => at += 1,
+            Some(b'-') => return Ok(None),
+            _ => {}
+        }
+    }
+    end_row(values.len());
+    values.shrink_to_fit();
+    let rows = lists(offsets.into(), PrimitiveArray::from_vec(values).boxed());
+    Ok(Some(from_physical(vec![rows], &DataType::Int64.implode())))
+}
+
+/// The value and its number of bytes.
+#[inline(always)]
+fn leading_integer(text: &[u8]) -> Option<(i64, usize)> {
+    let sign = usize::from(text[0] == b'-');
+    let (mut size, mut end) = (0u64, sign);
+    while let Some(digit @ b'0'..=b'9') = text.get(end) {
+        (size, end) = (size.wrapping_mul(10).wrapping_add(u64::from(digit - b'0')), end + 1);
+    }
+    if !(1..=19).contains(&(end - sign)) || text[sign] == b'0' && end > 1 {
+        return None;
+    }
+    let value = if sign == 1 { 0i64.checked_sub_unsigned(size) } else { size.try_into().ok() };
+    Some((value?, end))
+}
