@@ -29,25 +29,3 @@ pub mod sorting;
 pub mod table;
 pub mod textbook;
 pub mod threads;
-
-#[allow(unexpected_cfgs)]
-pub const TUNING: bool = cfg!(tuning);
-pub static TUNE: [std::sync::atomic::AtomicUsize; 32] =
-    [const { std::sync::atomic::AtomicUsize::new(0) }; 32];
-#[inline(always)]
-pub fn tune(i: usize, default: usize) -> usize {
-    if !TUNING {
-        return default;
-    }
-    match TUNE[i].load(std::sync::atomic::Ordering::Relaxed) {
-        0 => default,
-        v => v - 1,
-    }
-}
-
-#[cfg(not(tuning))]
-pub(crate) use fearless_simd::dispatch;
-#[cfg(tuning)]
-macro_rules! dispatch_one { ($l:expr, $s:ident => $e:expr) => {{ let $s = $l.as_avx512().unwrap(); fearless_simd::Simd::vectorize($s, #[inline(always)] || $e) }}; }
-#[cfg(tuning)]
-pub(crate) use dispatch_one as dispatch;

@@ -73,7 +73,13 @@ impl<'a> Appraiser<'a> {
         let detail = if prices.value > 0.0 { Detail::Sizes } else { Detail::Count };
         let mut plan = Plan::new(&group.table, job.query.algorithm, detail, control)?;
         let sampler = Sampler::new(&group.table, plan.direction(), detail, control);
-        Ok(Self { root: plan.root.take(), search: plan.into_search(control), sampler, prices, seed: 0 })
+        Ok(Self {
+            root: plan.root.take(),
+            search: plan.into_search(control),
+            sampler,
+            prices,
+            seed: 0,
+        })
     }
 
     /// A small sample mostly errs low, as it misses the rare large subtree. So a cost below `limit`

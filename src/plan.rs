@@ -97,7 +97,7 @@ impl<'a> Plan<'a> {
     }
 
     pub fn into_search(self, control: &Control) -> Search<'a> {
-*control.direction() = Some(self.direction());
+        *control.direction() = Some(self.direction());
         let mut search = Search::new(self.kernel);
         if let Some(root) = self.root {
             search.begin(root);

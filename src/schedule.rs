@@ -55,7 +55,6 @@ impl<'a> Schedule<'a> {
         new_sink: &(impl Fn() -> Sink + Sync),
         accept: &(impl Fn(&mut Sink, &mut Found) -> Result<()> + Sync),
     ) -> Result<bool> {
-        
         let mut sink = sinks.pop().unwrap_or_else(new_sink);
         let (mut left, start) = (1.0, search.kernel.work);
         let loan = loop {

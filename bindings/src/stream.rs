@@ -109,7 +109,9 @@ impl Stream {
                     return Ok(Some(PyBytes::new(py, &text).into_any().unbind()));
                 }
                 Ok(Err(failure)) => return Err(Failure::into(failure)),
-                Err(RecvTimeoutError::Disconnected) => return run.end(py, &self.control).map(|()| None),
+                Err(RecvTimeoutError::Disconnected) => {
+                    return run.end(py, &self.control).map(|()| None);
+                }
                 Err(RecvTimeoutError::Timeout) => {}
             }
         }

@@ -48,7 +48,7 @@ impl Run {
     ) -> PyResult<T> {
         let state = Arc::new(Mutex::new((Instant::now(), None)));
         let run = Arc::new(self);
- let (shared, watching) = (state.clone(), run.clone());
+        let (shared, watching) = (state.clone(), run.clone());
         let watcher = move |progress| {
             let (last, raised) = &mut *shared.lock().expect("only this thread takes it");
             if last.elapsed() > PATIENCE {

@@ -43,7 +43,8 @@ impl Job {
             let schedule = Schedule { patience, ..group.schedule(&floor, control) };
             let accept =
                 |total: &mut Total, found: &mut Found| total.write(group.origin(control), found);
-            let exact = schedule.run(plan.into_search(control), &mut totals, &Total::default, &accept)?;
+            let exact =
+                schedule.run(plan.into_search(control), &mut totals, &Total::default, &accept)?;
             let mut counted = Size::default();
             totals.iter().for_each(|total| counted.add(total.0, 1.0));
             if exact || counted.itemsets > size.itemsets {

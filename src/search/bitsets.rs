@@ -200,6 +200,14 @@ impl Bitsets {
     }
 }
 
+/// Sets the first `bits` bits, and clears the rest.
+#[inline(always)]
+pub fn fill_first(words: &mut [u32], bits: usize) {
+    for (plane, word) in words.iter_mut().enumerate() {
+        *word = ((1u64 << bits.saturating_sub(plane * 32).min(32)) - 1) as u32;
+    }
+}
+
 /// Makes a scratch buffer at least `len` long.
 #[inline(always)]
 pub fn grow<T: Clone + Default>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {

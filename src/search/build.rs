@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use fearless_simd::prelude::*;
 
-use super::bitsets::{NAME, PLANE, SIZE, WEIGHT, grow, planes_for, with_width};
-use super::by_set::{KeyLayout, fill_first, needs_no_order};
+use super::bitsets::{NAME, PLANE, SIZE, WEIGHT, fill_first, grow, planes_for, with_width};
+use super::by_set::needs_no_order;
 use super::frame::{Form, Frame, MASK_PLANES, Sparse};
+use super::overlaps::KeyLayout;
 use super::sparse::{Step, TALLY_BITS, Tallies};
 use super::{Kernel, kernel};
 use crate::control::Result;
 use crate::simd::{Lanes, sort_distinct, splat};
-use crate::tune;
 
 /// Bitset kernels add weights in signed 32-bit lanes; heavier nodes stay sparse.
 const LANE_LIMIT: u64 = i32::MAX as u64 - 1;
@@ -44,17 +44,13 @@ impl Kernel<'_> {
         };
         let (children, held) = (candidates.len() as f64, entries(candidates));
         let length = (held + entries(finished)) / elements;
-        let sparse = held * (length * tune(13, 12) as f64 / 4.0 + 15.0) + children * 150.0;
+        let sparse = held * (length * 3.0 + 15.0) + children * 150.0;
         let scanned = splitters as f64 - children / 4.0;
-        let by_set = children * (scanned * (planes + 1) as f64 * tune(14, 6) as f64 / 20.0 + 60.0);
+        let by_set = children * (scanned * (planes + 1) as f64 * 0.3 + 60.0);
         let planes = planes_for(bits.min(1 << 20) as usize) as f64;
-        let by_bit = (children * elements * (3.0 + planes) / 5.0 + held * (4.0 + 2.0 * planes))
-            * tune(15, 16) as f64
-            / 8.0;
+        let by_bit = children * elements * (1.2 + 0.4 * planes) + held * (8.0 + 4.0 * planes);
         // Where entries are dense, merging them repays again at every level below.
-        let dense = held > children * elements * tune(16, 20) as f64 / 100.0
-            && total >= bits * tune(17, 8) as u64 / 4
-            || held > elements * tune(31, 4) as f64 && elements >= (bits * tune(30, 32) as u64) as f64;
+        let dense = held > children * elements / 10.0 && total >= 2 * bits;
         let by_set = if fits_sets { by_set } else { f64::INFINITY };
         if fits_bits && (dense || by_bit < sparse.min(by_set)) {
             Form::ByBit

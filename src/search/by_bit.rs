@@ -4,19 +4,26 @@
 use fearless_simd::prelude::*;
 
 use super::bitsets::{Bitsets, NAME, PLANE, WEIGHT, grow, planes_for, size_of_set, with_width};
-use super::cube::{MAX_AXES, MAX_SETS};
+use super::cube::MAX_AXES;
 use super::frame::{Form, Frame, MASK_PLANES, Mask};
 use super::{Kernel, kernel};
 use crate::query::Kind;
 use crate::simd::{
     LANES, below, count, extract, load, ones, positions, set_bits, sort_distinct, splat, store,
 };
-use crate::tune;
+
+/// The most entries for which a cube over their subsets settles a node.
+const CUBE_ENTRIES: usize = 6;
+/// With no threshold weights only set the order, and about this many of them will do.
+const SAMPLED_ENTRIES: usize = 128;
+/// A table sheds its rarest candidates in steps if it is this large, or if it merges well.
+const ALWAYS_SHEDS: usize = 20_000;
+const NEVER_SHEDS: usize = 100;
 
 /// How many candidates one cube should settle, in a table of `entries`.
 #[inline(always)]
 fn cube_axes(entries: usize) -> usize {
-    ((entries.ilog2() as usize * tune(0, 4)) / 4 + tune(1, 5)).min(tune(2, 12)).min(MAX_AXES)
+    (entries.ilog2() as usize + 5).min(MAX_AXES)
 }
 
 impl Kernel<'_> {
@@ -128,10 +135,8 @@ impl Kernel<'_> {
                 return false;
             }
 
-            let small =
-                |node: &Frame| kind == Kind::Closed && node.sets.len <= tune(3, 6).min(MAX_SETS);
-            let ordered =
-                maximal || !(small(node) || candidates <= cube_axes(node.sets.len) - tune(4, 0));
+            let small = |node: &Frame| kind == Kind::Closed && node.sets.len <= CUBE_ENTRIES;
+            let ordered = maximal || !(small(node) || candidates <= cube_axes(node.sets.len));
 
             let mut shrank = false;
             if ordered && candidates > 0 {
@@ -140,7 +145,7 @@ impl Kernel<'_> {
                 self.merge::<S, W>(simd, &mut node.sets, len, key, self.rules.names_elements());
                 let left = node.sets.drop_weightless::<S, W>(simd, len);
 
-                shrank = left * 100 < len * tune(25, 90);
+                shrank = left * 10 < len * 9;
             }
             if small(node) {
                 let mut finished = live;
@@ -189,9 +194,8 @@ impl Kernel<'_> {
     ) {
         let (len, least) = (sets.len, self.rules.least());
         store(splat(simd, 0), sets.column_mut(WEIGHT), len);
-        // With no threshold the weights only set the order, for which a sample will do.
         let step = if least == 1 && self.rules.kind == Kind::Closed {
-            len.div_ceil(tune(29, 128))
+            len.div_ceil(SAMPLED_ENTRIES)
         } else {
             1
         };
@@ -277,11 +281,11 @@ impl Kernel<'_> {
             self.work += 60 + 8 * candidates as u64;
             // In a large table the rarest few candidates are children, and the rest form one more
             // child, whose entries merge further.
-            let rest = candidates - (candidates / tune(18, 8)).max(tune(19, 3)).min(candidates);
+            let rest = candidates - (candidates / 8).max(3).min(candidates);
             let has_rest = !maximal
-                && (shrank || node.sets.len > tune(26, 20000))
-                && rest > axes + tune(20, 1)
-                && node.sets.len > tune(21, 100);
+                && (shrank || node.sets.len > ALWAYS_SHEDS)
+                && rest > axes + 1
+                && node.sets.len > NEVER_SHEDS;
             node.rest = has_rest.then(|| rest - 1);
             let first = if maximal {
                 self.frequent_prefix::<W>(node) - 1

@@ -1,110 +1,39 @@
 //! Frames whose entries are splitters, each a bitset of elements: TID-lists for the prefix tree,
 //! rows for TripleEye. A child intersects one entry with all the others.
 
-use std::ops::Range;
-
 use fearless_simd::prelude::*;
 
 use super::bitsets::{
-    Bitsets, NAME, PLANE, SIZE, WEIGHT, WIDE, WIDEST, grow, planes_for, with_width,
+    NAME, PLANE, SIZE, WEIGHT, WIDE, WIDEST, fill_first, grow, planes_for, with_width,
 };
-use super::cube::{MAX_AXES, MAX_SETS};
+
 use super::frame::{Form, Frame, MASK_PLANES};
+use super::overlaps::KeyLayout;
 use super::{Kernel, kernel};
 use crate::query::Kind;
-use crate::simd::{LANES, Lanes, below, count, load, ones, positions, sort_distinct, splat, store};
-use crate::tune;
+use crate::simd::{LANES, sort_distinct};
 
 /// How many candidates one cube settles.
-fn cube_sets() -> usize {
-    tune(5, 5).min(MAX_SETS)
-}
+const CUBE_SETS: usize = 5;
+/// A cube also settles the first candidates of a node with up to this many entries.
+const CUBE_COMPANY: usize = 32;
+/// The most elements whose subsets one cube tabulates.
+const CUBE_ELEMENTS: usize = 11;
+/// Narrowing and merging repay only with more candidates than these.
+const NARROWS_ABOVE: usize = 4;
+const MERGES_ABOVE: usize = 8;
 
 /// Whether a node of `size` elements is better settled by one cube over all their subsets.
 #[inline(always)]
 pub(super) fn fits_bit_cube(kind: Kind, size: usize, candidates: usize) -> bool {
-    kind == Kind::Closed && size <= tune(6, 11).min(MAX_AXES) && size <= candidates + tune(7, 4)
+    kind == Kind::Closed && size <= CUBE_ELEMENTS && size <= candidates + 4
 }
 
 /// Whether the candidates of a node need no order, because one cube will settle them.
 #[inline(always)]
 pub(super) fn needs_no_order(kind: Kind, size: usize, candidates: usize) -> bool {
     let has_cube = kind != Kind::Maximal && planes_for(size) <= WIDEST;
-    candidates <= cube_sets() && has_cube || fits_bit_cube(kind, size, candidates)
-}
-
-/// An entry's position, under the number of the node's elements that it lacks. Ascending keys
-/// put the largest entry first.
-#[derive(Clone, Copy)]
-pub(super) struct KeyLayout {
-    pub shift: u32,
-}
-
-impl KeyLayout {
-    #[inline(always)]
-    pub fn for_entries(entries: usize) -> Self {
-        Self { shift: usize::BITS - entries.leading_zeros() }
-    }
-
-    pub fn fits(self, size: u64) -> bool {
-        size < 1 << (32 - self.shift)
-    }
-
-    #[inline(always)]
-    pub fn entry(self, key: u32) -> usize {
-        (key & ((1 << self.shift) - 1)) as usize
-    }
-}
-
-/// How many bits some entries of a table share with one set.
-struct Overlaps<'a, S: Simd, const W: usize> {
-    words: &'a [u32],
-    stride: usize,
-    own: [Lanes<S>; W],
-    end: Lanes<S>,
-}
-
-impl<'a, S: Simd, const W: usize> Overlaps<'a, S, W> {
-    /// A wide table is counted at once into `scratch`: a plane at a time reads memory in order,
-    /// and skips the planes where `own` is empty.
-    #[inline(always)]
-    fn new(
-        simd: S,
-        sets: &'a Bitsets,
-        own: &[u32],
-        entries: Range<usize>,
-        scratch: &'a mut Vec<u32>,
-    ) -> Self {
-        let (mut words, stride) = (&sets.words[..], sets.stride);
-        if W == WIDE {
-            let shared = grow(scratch, stride);
-            shared[entries.start..entries.end + LANES].fill(0);
-            for (plane, &word) in own.iter().enumerate().filter(|(_, word)| **word != 0) {
-                let column = sets.column(PLANE + plane);
-                for at in entries.clone().step_by(LANES) {
-                    let more = (load(simd, column, at) & word).count_ones();
-                    store(load(simd, shared, at) + more, shared, at);
-                }
-            }
-            words = shared;
-        }
-        let mut lanes = [splat(simd, 0); W];
-        for plane in 0..W {
-            lanes[plane] = splat(simd, own[plane]);
-        }
-        Self { words, stride, own: lanes, end: splat(simd, entries.end as u32) }
-    }
-
-    /// For the eight entries from `at`; zero past the end.
-    #[inline(always)]
-    fn sizes(&self, simd: S, at: usize) -> Lanes<S> {
-        let mut shared = if W == WIDE { load(simd, self.words, at) } else { splat(simd, 0) };
-        for plane in 0..W {
-            let set = load(simd, self.words, (PLANE + plane) * self.stride + at);
-            shared += (set & self.own[plane]).count_ones();
-        }
-        shared & ones(below(positions(simd, at), self.end))
-    }
+    candidates <= CUBE_SETS && has_cube || fits_bit_cube(kind, size, candidates)
 }
 
 impl Kernel<'_> {
@@ -210,100 +139,6 @@ impl Kernel<'_> {
         })
     }
 
-    /// Lists in `self.keys` those of the first `right_sib_desc` entries that share enough with
-    /// `own`; returns how many.
-    #[inline(always)]
-    fn pick<S: Simd, const W: usize>(
-        &mut self,
-        simd: S,
-        sets: &Bitsets,
-        own: &[u32],
-        size: u32,
-        right_sib_desc: usize,
-    ) -> usize {
-        let overlaps = Overlaps::<S, W>::new(simd, sets, own, 0..right_sib_desc, &mut self.spare);
-        let shift = KeyLayout::for_entries(sets.len).shift;
-        let (size, too_few) = (splat(simd, size), splat(simd, self.rules.least() - 1));
-        let (keys, mut picked) = (&mut self.keys[..], 0);
-        for at in (0..right_sib_desc).step_by(LANES) {
-            let shared = overlaps.sizes(simd, at);
-            let keep = below(too_few, shared);
-            store((((size - shared) << shift) | positions(simd, at)).compress(keep), keys, picked);
-            picked += count(keep);
-        }
-        self.work += (right_sib_desc * (3 + 3 * own.len()) / LANES) as u64;
-        picked
-    }
-
-    /// Appends to `child` the `finished` entries that share enough with `own`, cut down to it.
-    /// Returns whether any holds all of `own`, which makes the child a repeat.
-    #[inline(always)]
-    fn carry_finished<S: Simd, const W: usize>(
-        &mut self,
-        simd: S,
-        sets: &Bitsets,
-        own: &[u32],
-        size: u32,
-        finished: Range<usize>,
-        child: &mut Bitsets,
-    ) -> bool {
-        self.work += (finished.len() * (3 + 4 * own.len()) / LANES) as u64;
-        let overlaps = Overlaps::<S, W>::new(simd, sets, own, finished.clone(), &mut self.spare);
-        let too_few = splat(simd, self.rules.least() - 1);
-        let (target, stride, mut kept) = (&mut child.words[..], child.stride, child.len);
-        let mut largest = splat(simd, 0);
-        for at in finished.step_by(LANES) {
-            let shared = overlaps.sizes(simd, at);
-            largest = largest.max(shared);
-            let keep = below(too_few, shared);
-            if W == WIDE && !keep.any_true() {
-                continue;
-            }
-            for plane in 0..sets.planes::<W>() {
-                let set = load(simd, &sets.words, (PLANE + plane) * sets.stride + at) & own[plane];
-                store(set.compress(keep), target, (PLANE + plane) * stride + kept);
-            }
-            kept += count(keep);
-        }
-        child.len = kept;
-        largest.simd_eq(size).any_true()
-    }
-
-    /// Takes the weight from candidates that lie inside a finished set, as all below them has been
-    /// reached before. Returns whether there were any.
-    #[inline(always)]
-    fn drop_repeats<S: Simd, const W: usize>(&mut self, simd: S, node: &mut Frame) -> bool {
-        let (planes, stride, len) = (node.sets.planes::<W>(), node.sets.stride, node.sets.len);
-        let (weights, words) = node.sets.words.split_at_mut(PLANE * stride);
-        let mut any = splat(simd, 0);
-        for at in (0..node.candidates).step_by(LANES) {
-            let mut fewest_outside = splat(simd, !0);
-            for finished in node.candidates..len {
-                let mut outside = splat(simd, 0);
-                for plane in 0..planes {
-                    outside |=
-                        load(simd, words, plane * stride + at) & !words[plane * stride + finished];
-                    if W == WIDE && plane % 4 == 3 && outside.simd_ne(0).all_true() {
-                        break;
-                    }
-                }
-                fewest_outside = fewest_outside.min(outside);
-            }
-            let is_candidate = below(positions(simd, at), splat(simd, node.candidates as u32));
-            let inside = ones(fewest_outside.simd_eq(0) & is_candidate);
-            store(
-                load(simd, weights, WEIGHT * stride + at) & !inside,
-                weights,
-                WEIGHT * stride + at,
-            );
-            any |= inside;
-        }
-        self.work += (node.candidates.div_ceil(LANES)
-            * (len - node.candidates)
-            * (1 + planes.min(4))) as u64;
-        any.simd_ne(0).any_true()
-    }
-
     /// Readies the children of a node that has been reported.
     #[inline(always)]
     pub(super) fn open_by_set<S: Simd>(&mut self, simd: S, node: &mut Frame) -> bool {
@@ -311,7 +146,7 @@ impl Kernel<'_> {
             node.form = Form::BySet;
             let (size, planes) = (node.remaining as usize, node.sets.planes);
             let bit_cube = fits_bit_cube(self.rules.kind, size, node.candidates);
-            let repays = bit_cube || node.candidates > tune(8, 4) || planes > WIDEST;
+            let repays = bit_cube || node.candidates > NARROWS_ABOVE || planes > WIDEST;
             if repays && planes_for(size) < planes {
                 let own = &mut node.own[..planes];
                 if self.rules.names_elements() {
@@ -336,10 +171,10 @@ impl Kernel<'_> {
         kernel!(simd, {
             let kind = self.rules.kind;
             let has_cube = W != WIDE && kind != Kind::Maximal;
-            let is_small = has_cube && node.candidates <= cube_sets();
+            let is_small = has_cube && node.candidates <= CUBE_SETS;
             if kind.is_closed() && !is_small {
                 let mut has_gaps = self.drop_repeats::<S, W>(simd, node);
-                if node.candidates > tune(9, 8) && self.has_ties(node) {
+                if node.candidates > MERGES_ABOVE && self.has_ties(node) {
                     let named = self.rules.names_splitters();
                     self.merge::<S, W>(simd, &mut node.sets, node.candidates, &node.own, named);
                     has_gaps = true;
@@ -356,9 +191,9 @@ impl Kernel<'_> {
             if kind == Kind::Maximal {
                 first = self.frequent_sets(node) - 1;
             } else if has_cube
-                && (node.candidates <= cube_sets() || node.sets.len + finished <= tune(10, 32))
+                && (node.candidates <= CUBE_SETS || node.sets.len + finished <= CUBE_COMPANY)
             {
-                first = node.candidates.min(cube_sets());
+                first = node.candidates.min(CUBE_SETS);
                 self.set_cube::<S, W>(simd, node, first, &[0; MASK_PLANES]);
             }
             node.children = first..node.candidates;
@@ -369,7 +204,7 @@ impl Kernel<'_> {
     /// Whether merging may repay: equal sets are common only where sets are small.
     #[inline(always)]
     fn has_ties(&self, node: &Frame) -> bool {
-        node.sets.get(SIZE, node.candidates - 1) <= tune(11, 6) as u32
+        node.sets.get(SIZE, node.candidates - 1) <= 6
     }
 
     /// How many leading candidates are frequent together. A maximal itemset cannot lie below
@@ -387,13 +222,5 @@ impl Kernel<'_> {
             size >= self.rules.least()
         });
         frequent.count().max(1)
-    }
-}
-
-/// Sets the first `bits` bits, and clears the rest.
-#[inline(always)]
-pub(super) fn fill_first(words: &mut [u32], bits: usize) {
-    for (plane, word) in words.iter_mut().enumerate() {
-        *word = ((1u64 << bits.saturating_sub(plane * 32).min(32)) - 1) as u32;
     }
 }

@@ -15,8 +15,8 @@ use crate::simd::{
 
 /// The most bits whose subsets are tabulated.
 pub const MAX_AXES: usize = 12;
-/// The most entries whose subsets are tabulated.
-pub const MAX_SETS: usize = 8;
+/// The most entries that are tested against all cells at once, and not result by result.
+const FEW_ENTRIES: usize = 24;
 const MAX_BLOCKS: usize = (1 << MAX_AXES) / LANES;
 
 #[derive(Clone, Copy)]
@@ -242,10 +242,8 @@ impl Kernel<'_> {
             }
             let weights = &sets.column(WEIGHT)[..chosen];
             let blocks = 1 << chosen.saturating_sub(3);
-            // Few entries are tested against all cells at once; many, against one result at a time.
             let closed = self.rules.kind.is_closed();
-            let at_once =
-                if sets.len <= crate::tune(27, 24) || !closed { sets.len } else { chosen };
+            let at_once = if sets.len <= FEW_ENTRIES || !closed { sets.len } else { chosen };
             for block in 0..blocks {
                 let cells = positions(simd, block * LANES);
                 let (mut common, mut weight) = ([!zero; MASK_PLANES], zero);

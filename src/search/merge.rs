@@ -21,7 +21,7 @@ impl Kernel<'_> {
         kernel!(simd, {
             let (stride, planes) = (sets.stride, sets.planes::<W>());
             let (key, words) = (&key[..planes], &mut sets.words[..]);
-            let slot_bits = (len.ilog2() + crate::tune(28, 2) as u32).min(22);
+            let slot_bits = (len.ilog2() + 2).min(22);
             let slots = grow(&mut self.slots, 1 << slot_bits);
             let hashes = grow(&mut self.spare, len + LANES);
             for at in (0..len).step_by(LANES) {

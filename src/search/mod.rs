@@ -12,6 +12,7 @@ mod by_set;
 mod cube;
 mod frame;
 mod merge;
+mod overlaps;
 mod report;
 mod singles;
 mod sparse;
@@ -133,7 +134,7 @@ impl<'a> Kernel<'a> {
     pub fn root(&mut self, source: &Source) -> Result<Option<Task>> {
         self.reporter.trail = Trail::new(source.names.clone());
         if self.singles_apart {
-            crate::dispatch!(self.level, simd => self.report_singles(simd, &source.table))?;
+            fearless_simd::dispatch!(self.level, simd => self.report_singles(simd, &source.table))?;
         }
         let mut frame = Frame::default();
         let elements: Vec<u32> = (0..source.table.holders.len() as u32).collect();
@@ -145,14 +146,15 @@ impl<'a> Kernel<'a> {
             forced: &source.forced,
             joined: 0,
         };
-        let open = crate::dispatch!(self.level, simd => self.project(simd, step, &mut frame))?;
+        let open =
+            fearless_simd::dispatch!(self.level, simd => self.project(simd, step, &mut frame))?;
         frame.mark = self.reporter.trail.mark();
         Ok(open.then(|| Task { frame, trail: self.reporter.trail.clone(), share: 1.0 }))
     }
 
     /// Visits one child of `parent`; returns whether `child` has children left to visit.
     pub fn visit(&mut self, parent: &Frame, candidate: usize, child: &mut Frame) -> Result<bool> {
-        crate::dispatch!(self.level, simd => self.step(simd, parent, candidate, child))
+        fearless_simd::dispatch!(self.level, simd => self.step(simd, parent, candidate, child))
     }
 
     #[inline(always)]

@@ -65,17 +65,7 @@ impl Kernel<'_> {
                 prefetch(simd, &table.holders.values, span.start);
                 prefetch(simd, &table.holders.values, span.end);
             }
-            if crate::tune(22, 1) == 1 {
-                let (next, later) =
-                    step.upcoming.split_at(step.upcoming.len().min(elements.len()).min(32));
-                for (&next, &later) in next.iter().zip(later) {
-                    let span = table.holders.span(next as usize);
-                    prefetch(simd, &table.holders.values, span.start);
-                    prefetch(simd, &table.holders.values, span.end);
-                    prefetch(simd, &table.holders.offsets, later as usize);
-                    prefetch(simd, &table.elements.weights, later as usize);
-                }
-            }
+            fetch_upcoming(simd, step);
             self.work += 20 + 4 * elements.len() as u64;
             if total < least {
                 return Ok(false);
@@ -163,7 +153,7 @@ impl Kernel<'_> {
         let tallies = grow(&mut self.tallies.of, width);
         let touched = grow(&mut self.tallies.touched, width + 1);
         // With many entries it is cheaper to look at every splitter afterwards.
-        let listing = entries < width * crate::tune(12, 6) / 4;
+        let listing = entries < width + width / 2;
         let (mut listed, mut next_bit) = (0, 0);
         self.pace.advance(entries)?;
         for &element in step.elements {
@@ -188,6 +178,19 @@ impl Kernel<'_> {
             }
         }
         Ok(listing.then_some(listed))
+    }
+}
+
+/// Starts to fetch the holders of the next child's elements, and the offsets of the one after.
+#[inline(always)]
+fn fetch_upcoming<S: Simd>(simd: S, Step { table, elements, upcoming, .. }: Step) {
+    let (next, later) = upcoming.split_at(upcoming.len().min(elements.len()).min(32));
+    for (&next, &later) in next.iter().zip(later) {
+        let span = table.holders.span(next as usize);
+        prefetch(simd, &table.holders.values, span.start);
+        prefetch(simd, &table.holders.values, span.end);
+        prefetch(simd, &table.holders.offsets, later as usize);
+        prefetch(simd, &table.elements.weights, later as usize);
     }
 }
 

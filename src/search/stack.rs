@@ -46,7 +46,7 @@ impl<'a> Search<'a> {
     /// Searches on for about `work` more, or until enough is found to be worth handing over.
     pub fn advance(&mut self, work: u64) -> Result<()> {
         let until = self.kernel.work + work;
-        crate::dispatch!(self.kernel.level, simd => self.run(simd, until))
+        fearless_simd::dispatch!(self.kernel.level, simd => self.run(simd, until))
     }
 
     #[inline(always)]

@@ -107,7 +107,8 @@ impl Output for Lines<'_> {
         });
         let (page, mut at, mut codes) = (&mut self.page, self.filled, &found.codes[..]);
         let (mask_bytes, mut digits) = (origin.codes.len().div_ceil(8), itoa::Buffer::new());
-        for (itemset, (&length, &support)) in found.lengths.iter().zip(&found.supports).enumerate() {
+        for (itemset, (&length, &support)) in found.lengths.iter().zip(&found.supports).enumerate()
+        {
             if found.masked {
                 let bytes = found.masks[itemset].to_le_bytes();
                 for (place, &byte) in bytes[..mask_bytes].iter().enumerate() {
