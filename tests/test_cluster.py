@@ -12,7 +12,15 @@ import psutil
 import pytest
 from distributed import Client, Future, LocalCluster
 from polars.testing import assert_frame_equal
-from polars_itemsets import _count, _sink, closed_spectrum, count_closed, mine_closed, read_transactions, sink_closed
+from polars_itemsets import (
+    _count,
+    _sink,
+    closed_spectrum,
+    count_closed,
+    mine_closed,
+    read_transactions,
+    sink_closed,
+)
 from test_sink import (
     ROWS,
     UNFINISHED,

@@ -5,7 +5,6 @@ import io
 import re
 import sys
 from itertools import count
-from pathlib import Path
 
 import polars as pl
 import pytest
