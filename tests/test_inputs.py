@@ -65,6 +65,8 @@ VOCABULARIES = [
 
 def column(vocabulary, rows):
     """`rows` of positions as lists of items, with a chunk for each row."""
+    if isinstance(vocabulary.dtype, pl.BaseExtension):
+        return column(vocabulary.ext.storage(), rows).cast(pl.List(vocabulary.dtype))
     lists = [vocabulary.gather(pl.Series(row or [], dtype=pl.UInt32)).implode() for row in rows]
     lists = [it.clear(1) if row is None else it for row, it in zip(rows, lists, strict=True)]
     return pl.concat(lists, rechunk=False).alias("items")

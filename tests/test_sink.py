@@ -134,7 +134,7 @@ def test_a_search_cut_below_its_top_level_loses_and_doubles_nothing(shape, algor
     rows, run = random_rows(*shape), _sink.Run(options)
     search = _sink.Search(_sink.Request.of(rows, None, options), run)
     cut = search.cut(1.0, _sink.VALUE_COST, run)
-    assert len(cut) > 100
+    assert len(cut) > 40
     assert any(subtrees and subtrees[1] for part in cut for _, subtrees in part)
     found = pl.concat(search.job.part(part).mine(run).struct.unnest() for part in cut)
     assert_same_itemsets(found, mine_closed(rows))

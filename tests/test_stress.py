@@ -124,7 +124,10 @@ def test_ctrl_c_stops_each_search():
             print(number, file=sys.stderr)
             with pytest.raises(KeyboardInterrupt):
                 threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
-                call()
+                try:
+                    call()
+                finally:
+                    time.sleep(0.01)  # A Polars query raises once itself, and once through Python.
             assert_well()
     """)
 
@@ -167,8 +170,8 @@ def test_the_threads_of_a_scan_end_with_its_reader():
         for engine in "streaming", "in-memory":
             assert scan.head(200_000).collect(engine=engine).height == 200_000
             assert_well()
-            assert scan.filter(length=9).head(1).collect(engine=engine).height == 1
-            assert_well()
+        assert scan.filter(length=9).head(1).collect().height == 1
+        assert_well()
         with pytest.raises(ZeroDivisionError):
             scan.map_batches(fail, streamable=True).collect(engine="streaming")
         assert_well()

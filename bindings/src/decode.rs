@@ -111,12 +111,18 @@ impl<'a> Decoder<'a, u32> {
     }
 }
 
+/// The bytes that a result takes for each copy of one of `values`.
+pub fn bytes_each(values: &Series) -> usize {
+    match values.dtype().to_physical() {
+        DataType::String | DataType::Binary => size_of::<View>(),
+        _ => values.to_physical_repr().estimated_size().div_ceil(values.len().max(1)),
+    }
+}
+
 /// The values at `positions`, which the caller has paid for and is about to drop.
 fn gather(values: &Series, positions: &[u32], control: &Control) -> Outcome<ArrayRef> {
-    let is_view = matches!(values.dtype(), DataType::String | DataType::Binary);
-    let size = if is_view { 16 } else { values.estimated_size().div_ceil(values.len().max(1)) };
     control.check()?;
-    control.charge(positions.len() * size.saturating_sub(4))?;
+    control.charge(positions.len() * bytes_each(values).saturating_sub(4))?;
     Ok(values.take_slice(positions)?.rechunk().chunks()[0].clone())
 }
 

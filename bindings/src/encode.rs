@@ -44,10 +44,6 @@ pub fn encode(column: &Series, shortest: usize, control: &Control) -> Outcome<(L
     let dtype = item_type(column.dtype())?;
     let column = match column.dtype() {
         DataType::List(_) => column.clone(),
-        // Polars panics in turning these into lists.
-        DataType::Array(_, 0) => {
-            Series::full_null(PlSmallStr::EMPTY, column.len(), &dtype.clone().implode())
-        }
         _ => column.array()?.to_list().into_series(),
     };
     let (offsets, sources) = lay_out(&column, shortest, control)?;

@@ -12,7 +12,7 @@ use polars_core::prelude::*;
 use pyo3::prelude::*;
 use pyo3_polars::PySeries;
 
-use crate::decode::{Decoding, Tether, structs, with_decoder};
+use crate::decode::{Decoding, Tether, bytes_each, named_structs, with_decoder};
 use crate::failure::{Outcome, invalid};
 use crate::request::{Options, Request};
 use crate::stream::Stream;
@@ -118,34 +118,17 @@ impl Job {
     fn spectrum(&self, py: Python, run: Run) -> PyResult<PySeries> {
         run.watch(py, |control| {
             let cells = Spectrum::merge(self.take()?.run(control, &Spectrum::default)?);
+            let keys = || cells.iter().map(|cell| cell.0);
             let mut columns = vec![
-                (
-                    "length",
-                    DataType::UInt32,
-                    PrimitiveArray::from_values(cells.iter().map(|cell| cell.0.1)).boxed(),
-                ),
-                (
-                    "support",
-                    DataType::Int64,
-                    PrimitiveArray::from_values(cells.iter().map(|cell| cell.0.2 as i64)).boxed(),
-                ),
-                (
-                    "count",
-                    DataType::Int64,
-                    PrimitiveArray::from_values(cells.iter().map(|cell| cell.1 as i64)).boxed(),
-                ),
-                (
-                    "group",
-                    DataType::UInt32,
-                    PrimitiveArray::from_values(cells.iter().map(|cell| cell.0.0)).boxed(),
-                ),
+                PrimitiveArray::from_values(keys().map(|(_, length, _)| length)).boxed(),
+                PrimitiveArray::from_values(keys().map(|(_, _, support)| support as i64)).boxed(),
+                PrimitiveArray::from_values(cells.iter().map(|cell| cell.1 as i64)).boxed(),
+                PrimitiveArray::from_values(keys().map(|(group, _, _)| group)).boxed(),
             ];
             columns.truncate(3 + usize::from(self.decoding.grouped));
-            let (fields, arrays) = columns
-                .into_iter()
-                .map(|(name, dtype, array)| (Field::new(name.into(), dtype), array))
-                .unzip();
-            Ok(PySeries(structs(fields, vec![arrays])))
+            let types = [DataType::UInt32, DataType::Int64, DataType::Int64, DataType::UInt32];
+            let fields = ["length", "support", "count", "group"].into_iter().zip(types);
+            Ok(PySeries(named_structs(fields.take(columns.len()), vec![columns])))
         })
     }
 
@@ -153,7 +136,7 @@ impl Job {
     fn estimate(&self, py: Python, run: Run) -> PyResult<(f64, f64, bool, &'static str)> {
         run.watch(py, |control| {
             let Outlook { size, exact, direction } = self.take_whole()?.outlook(control)?;
-            let per_item = with_decoder!(&self.decoding.vocabulary.items, decoder => size_of_val(&decoder.items[..]) / decoder.items.len().max(1));
+            let per_item = bytes_each(&self.decoding.vocabulary.items);
             Ok((size.itemsets, Footprint::frame(per_item).of(size), exact, miner_name(direction)))
         })
     }

@@ -2,16 +2,17 @@
 #![allow(unsafe_code, reason = "the macro writes the plugin interface")]
 #![allow(clippy::undocumented_unsafe_blocks, reason = "the same")]
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use itemsets_core::control::{Budget, Control};
 use polars_core::prelude::*;
 use pyo3_polars::derive::polars_expr;
 use serde::Deserialize;
 
+use crate::arrays::from_physical;
 use crate::decode::itemset_fields;
 use crate::encode::item_type;
-use crate::failure::Outcome;
+use crate::failure::{Outcome, invalid};
 use crate::job::Work;
 use crate::memory::default_limit;
 use crate::request::{Options, Request};
@@ -33,11 +34,14 @@ struct Arguments {
     given: (bool, bool, bool),
 }
 
-static BUDGETS: Mutex<Vec<(u64, Weak<Budget>)>> = Mutex::new(Vec::new());
+fn budgets() -> MutexGuard<'static, Vec<(u64, Weak<Budget>)>> {
+    static BUDGETS: Mutex<Vec<(u64, Weak<Budget>)>> = Mutex::new(Vec::new());
+    BUDGETS.lock().expect("nothing panics under this lock")
+}
 
-/// One budget serves an expression for as long as any of its calls or results is alive.
+/// One budget serves an expression until its run ends, or none of its calls or results is alive.
 fn shared_budget(call: &Call) -> Arc<Budget> {
-    let mut budgets = BUDGETS.lock().expect("nothing panics under this lock");
+    let mut budgets = budgets();
     budgets.retain(|(_, budget)| budget.strong_count() > 0);
     let known = budgets.iter().find(|(expression, _)| *expression == call.expression);
     known.and_then(|(_, budget)| budget.upgrade()).unwrap_or_else(|| {
@@ -64,8 +68,28 @@ impl Drop for Held {
     }
 }
 
+/// Python passes the column of items as the one field of a struct.
+pub fn items_type(wrapped: &Field) -> PolarsResult<DataType> {
+    match wrapped.dtype() {
+        DataType::Struct(fields) if fields.len() == 1 => Ok(item_type(fields[0].dtype())?),
+        _ => Err(invalid("`expr` must be one column; make an expression for each").into()),
+    }
+}
+
+pub fn items(wrapped: &Series) -> Outcome<Series> {
+    items_type(&wrapped.field())?;
+    Ok(wrapped.struct_()?.fields_as_series().swap_remove(0))
+}
+
+/// The values of a literal that Python passes as one list.
+pub fn literal(list: &Series) -> Outcome<Series> {
+    let list = list.list()?;
+    let physical = list.get_as_series(0).expect("Python passes one list");
+    Ok(from_physical(physical.chunks().clone(), list.inner_dtype()))
+}
+
 fn closed_type(inputs: &[Field]) -> PolarsResult<Field> {
-    let fields = itemset_fields(item_type(inputs[0].dtype())?);
+    let fields = itemset_fields(items_type(&inputs[0])?);
     Ok(Field::new(inputs[0].name().clone(), DataType::Struct(fields)))
 }
 
@@ -78,19 +102,23 @@ fn mine(inputs: &[Series], arguments: &Arguments) -> Outcome<Series> {
     let mut rest = inputs[1..].iter().cloned();
     let [weights, containing, ignore] =
         <[bool; 3]>::from(arguments.given).map(|given| given.then(|| rest.next()).flatten());
-    let unwrap = |list: Option<Series>| -> Outcome<_> {
-        Ok(list.map(|list| list.list().map(|list| list.get_as_series(0))).transpose()?.flatten())
-    };
     let request = Request {
-        items: inputs[0].clone(),
+        items: items(&inputs[0])?,
         weights,
-        containing: unwrap(containing)?,
-        ignore: unwrap(ignore)?,
+        containing: containing.as_ref().map(literal).transpose()?,
+        ignore: ignore.as_ref().map(literal).transpose()?,
         ..Request::default()
     };
     let held = Held::new(&arguments.call);
     let (job, decoding) = request.job(&arguments.options, &held.0)?;
     Work::Whole(Box::new(job)).collect(&decoding, &held.0, Some(held.clone()))
+}
+
+/// Passes its input on, once all groups are done. The expression's next run gets a new budget.
+#[polars_expr(output_type = Int64)]
+fn end_run(inputs: &[Series], kwargs: Call) -> PolarsResult<Series> {
+    budgets().retain(|(expression, _)| *expression != kwargs.expression);
+    Ok(inputs[0].clone())
 }
 
 /// Does nothing; it shows what Polars itself takes to call a plugin.

@@ -32,7 +32,7 @@ def on_cluster(search: Search, tasks: Sequence[Task], client: Client) -> Generat
     finally:
         # Dask cancels the tasks that no future stands for.
         for future in [*futures, shared]:
-            future.release()
+            future.release()  # type: ignore[no-untyped-call]
 
 
 def _run_task(task: Task, search: Search) -> Outcome:

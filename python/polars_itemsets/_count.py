@@ -114,7 +114,7 @@ def _spectrum_of_part(part: Part, search: Search, run: TaskRun) -> Outcome:
 def _summed(spectra: Iterable[pl.DataFrame]) -> pl.DataFrame:
     def merge(held: list[pl.DataFrame]) -> pl.DataFrame:
         cell = [name for name in ("group", "length", "support") if name in held[0].columns]
-        return pl.concat(held).group_by(cell).sum().sort(cell)
+        return pl.concat(held).group_by(cell).sum().sort(cell).select(held[0].columns)
 
     held, rows = [], 0
     for spectrum in spectra:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,21 +34,20 @@ def closed_itemsets(expr: Column, **options: Unpack[ExpressionOptions]) -> pl.Ex
     >>> sales.select(closed_itemsets("items", min_support=2)).unnest("items").rows()
     [(['a'], 2, 1)]
     >>> best = pl.col("items").itemsets.closed(top_k=1)
-    >>> sales.group_by("shop", maintain_order=True).agg(best).explode("items").unnest("items").rows()
+    >>> by_shop = sales.group_by("shop", maintain_order=True).agg(best)
+    >>> by_shop.explode("items").unnest("items").rows()
     [(1, ['a'], 2, 1), (2, ['c'], 1, 1)]
     """
     checked = Options.of("closed_itemsets", ExpressionOptions, options)
-    extras = [checked.weight, as_literal(checked.containing), as_literal(checked.ignore)]
-    arguments = {
-        "options": checked.native("closed"),
-        "call": _call(checked),
-        "given": tuple(extra is not None for extra in extras),
-    }
-    inputs = [extra for extra in extras if extra is not None]
-    found = plugin("closed", expr, inputs, arguments, changes_length=True)
-    # The plugin's supports hold their share of the memory limit until they are dropped. Copying
-    # them, once all groups are done, keeps this run's result from counting against the next.
-    return found.struct.with_fields(pl.field("support").abs())
+    values = (None if v is None else _literal(v) for v in (checked.containing, checked.ignore))
+    extras = [checked.weight, *values]
+    call = _call(checked)
+    given = tuple(extra is not None for extra in extras)
+    arguments = {"options": checked.native("closed"), "call": call, "given": given}
+    inputs = [_wrapped(expr), *(extra for extra in extras if extra is not None)]
+    found = _plugin("closed", inputs, arguments, changes_length=True)
+    ended = _plugin("end_run", [pl.field("support")], call, is_elementwise=True)
+    return found.struct.with_fields(ended)
 
 
 def matching_itemsets(
@@ -78,9 +78,9 @@ def matching_itemsets(
     [[0, 1], [1], []]
     """
     checked = Options(multiset=multiset, memory_limit=memory_limit)
-    wanted = pl.lit(itemsets_frame(itemsets)[ITEMSET].implode()).first()
+    inputs = [_wrapped(expr), _literal(itemsets_frame(itemsets)[ITEMSET])]
     arguments = {"call": _call(checked), "multiset": multiset}
-    return plugin("matches", expr, [wanted], arguments, is_elementwise=True)
+    return _plugin("matches", inputs, arguments, is_elementwise=True)
 
 
 def _call(options: Options) -> dict[str, Any]:
@@ -92,19 +92,24 @@ def _call(options: Options) -> dict[str, Any]:
     }
 
 
-def as_literal(values: pl.Series | None) -> pl.Expr | None:
+def _literal(values: pl.Series) -> pl.Expr:
     """All of `values` as one scalar, which each group gets whole."""
-    return None if values is None else pl.lit(values.implode()).first()
+    return pl.lit(values.implode()).first()
 
 
-def plugin(
-    name: str, expr: Column, inputs: list[Column], arguments: dict[str, Any], **flags: Any
-) -> pl.Expr:
+def _wrapped(expr: Column) -> pl.Expr:
+    """Rust imports a struct chunk by chunk, which avoids the fault that `exportable` describes."""
     require_type("expr", expr, Column, "a column name or an expression")
+    return pl.struct(expr)
+
+
+def _plugin(
+    name: str, inputs: Sequence[Column], arguments: dict[str, Any], **flags: Any
+) -> pl.Expr:
     return register_plugin_function(
         plugin_path=Path(_native.__file__),
         function_name=name,
-        args=[expr, *inputs],
+        args=inputs,
         kwargs=arguments,
         use_abs_path=True,
         **flags,

@@ -41,6 +41,18 @@ def as_frame(data: Data) -> pl.DataFrame | pl.LazyFrame:
     return column.to_frame(column.name or ITEMS)
 
 
+def exportable(column: pl.Series) -> pl.Series:
+    """`column` in a form that reaches Rust whole. In importing lists of categories, Polars' crates
+    drop the chunks that hold no value, and pair the others with the wrong rows."""
+    dtype: Any = column.dtype
+    if isinstance(dtype, pl.Array) and dtype.size == 0:
+        column = column.arr.to_list()  # The import of these panics.
+    while isinstance(dtype, pl.List | pl.Array):
+        dtype = dtype.inner
+    is_at_risk = isinstance(dtype, pl.Categorical | pl.Enum | pl.BaseExtension)
+    return column.rechunk() if is_at_risk else column
+
+
 def require_columns(schema: Collection[str], argument_name: str, names: Iterable[str]) -> None:
     """Raise a ValueError unless `schema`, or a list of column names, has all of `names`."""
     for name in names:
@@ -73,7 +85,8 @@ def regroup(values: pl.Series, lengths: pl.Series) -> pl.Series:
 
 
 def _from_rows(rows: Rows) -> pl.DataFrame:
-    for row_type in set(map(type, rows)) - {type(None)}:
+    row_types = set(map(type, rows))
+    for row_type in row_types - {type(None)}:
         if not issubclass(row_type, Collection) or issubclass(row_type, str | bytes | Mapping):
             position = list(map(type, rows)).index(row_type)
             raise TypeError(
@@ -82,7 +95,10 @@ def _from_rows(rows: Rows) -> pl.DataFrame:
     filled = [() if row is None else row for row in rows]
     lengths = pl.Series(list(map(len, filled)), dtype=pl.Int64)
     # Given nested lists, Polars would cast each row to the type of the first: 2.5 to 2.
-    return regroup(series_of_items(list(chain.from_iterable(filled))), lengths).to_frame()
+    frame = regroup(series_of_items(list(chain.from_iterable(filled))), lengths).to_frame()
+    if type(None) not in row_types:
+        return frame
+    return frame.select(pl.when(pl.Series([row is not None for row in rows])).then(ITEMS))
 
 
 def series_of_items(items: list[Any], holder: str = "the rows hold") -> pl.Series:

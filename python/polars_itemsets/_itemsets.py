@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from polars_itemsets._frames import Data, as_frame, listed
+from polars_itemsets._frames import Data, as_frame, exportable, listed
 
 ITEMSET = "itemset"
 
@@ -27,4 +27,4 @@ def itemsets_frame(itemsets: Data) -> pl.DataFrame:
         )
     if not isinstance(frame[ITEMSET].dtype, pl.List | pl.Array):
         raise TypeError(f"each of `itemsets` must be a list of items, not {frame[ITEMSET].dtype}")
-    return frame
+    return frame.with_columns(exportable(frame[ITEMSET]))

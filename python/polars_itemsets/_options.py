@@ -243,7 +243,7 @@ def _support(name: str, value: Any) -> int | float:
             return min(int(value), UNBOUNDED)
     elif 0 < float(value) <= 1:
         return float(value)
-    number, hint = float(value) if value >= 0 else -1.0, ""
+    number, hint = -1.0 if value < 0 else float(value), ""
     if number > 1 and number.is_integer():
         hint = f"; write {int(number)} for a count"
     if 1 < number <= 100:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from polars_itemsets import _native
-from polars_itemsets._frames import Data, as_frame, listed, require_columns
+from polars_itemsets._frames import Data, as_frame, exportable, listed, require_columns
 from polars_itemsets._options import Column, Kind, Options, require_type
 from polars_itemsets._progress import Run
 
@@ -61,10 +61,8 @@ class Request:
                 for role, c in zip(_ROLES, wanted, strict=True)
             ]
             keys = selected.drop(chosen) if selected.width > len(chosen) else None
-        item_column, weights, row_values = columns
+        item_column, weights, row_values = (None if c is None else _usable(c) for c in columns)
         assert item_column is not None
-        for column in columns:
-            _refuse_objects(column)
 
         groups = None
         if keys is not None:
@@ -132,12 +130,13 @@ def _only_list_column(schema: pl.Schema) -> str:
     )
 
 
-def _refuse_objects(column: pl.Series | None) -> None:
-    if column is not None and isinstance(column.dtype, pl.Object):
+def _usable(column: pl.Series) -> pl.Series:
+    if isinstance(column.dtype, pl.Object):
         raise TypeError(
             f"the column {column.name!r} holds Python objects; give it a Polars type, such as "
             "pl.List(pl.String) for items"
         )
+    return exportable(column)
 
 
 def _group(

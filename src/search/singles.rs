@@ -12,7 +12,8 @@ use crate::query::Kind;
 use crate::table::Table;
 
 pub fn are_set_apart(table: &Table, direction: Direction) -> bool {
-    let (splitters, _) = direction.orient(table.supports.len(), table.by_items.holders.len());
+    let (splitters, _) =
+        direction.orient(table.supports.len(), table.by_items.elements.weights.len());
     let (_, remaining) = direction.orient(table.length, table.support);
     table.kind == Kind::Closed && remaining.min == 1 && splitters > 32 * MASK_PLANES
 }

@@ -16,9 +16,9 @@ use serde::Deserialize;
 use super::itemsets::Itemsets;
 use crate::arrays::{from_physical, lists};
 use crate::decode::tethered;
-use crate::encode::{encode, item_type};
+use crate::encode::encode;
 use crate::failure::{Outcome, advising};
-use crate::plugin::{Call, Held};
+use crate::plugin::{Call, Held, items, items_type, literal};
 
 const ADVICE: &str = "Match fewer itemsets, or stream the rows to a file with sink_parquet";
 
@@ -37,14 +37,14 @@ struct Arguments {
 }
 
 fn matches_type(inputs: &[Field]) -> PolarsResult<Field> {
-    item_type(inputs[0].dtype())?;
+    items_type(&inputs[0])?;
     Ok(Field::new(inputs[0].name().clone(), DataType::UInt32.implode()))
 }
 
 /// The second input is one list that holds all the itemsets.
 #[polars_expr(output_type_func = matches_type)]
 fn matches(inputs: &[Series], kwargs: Arguments) -> PolarsResult<Series> {
-    let matched = match_rows(&inputs[0], &inputs[1], &kwargs).map_err(advising(ADVICE))?;
+    let matched = match_rows(&items(&inputs[0])?, &inputs[1], &kwargs).map_err(advising(ADVICE))?;
     Ok(matched.with_name(inputs[0].name().clone()))
 }
 
@@ -82,8 +82,7 @@ fn compiled(itemsets: &Series, arguments: &Arguments, control: &Control) -> Outc
     if let Some(compiled) = &*slot {
         return Ok(compiled.clone());
     }
-    let column = itemsets.list()?.get_as_series(0).expect("Python passes one list");
-    let mut itemsets = Itemsets::new(&column, arguments.multiset, control)?;
+    let mut itemsets = Itemsets::new(&literal(itemsets)?, arguments.multiset, control)?;
     let matcher =
         Matcher::new(&std::mem::take(&mut itemsets.wanted.sets), itemsets.wanted.width, control)?;
     Ok(slot.insert(Arc::new((itemsets, matcher))).clone())
