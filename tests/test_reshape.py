@@ -194,7 +194,7 @@ def test_a_list_is_no_category(run):
 
 @given(st.lists(st.none() | st.lists(st.none() | st.integers(-9, 9))))
 def test_lists_of_lists_keep_their_rows(rows):
-    assert as_frame(rows)["items"].to_list() == [row or [] for row in rows]
+    assert as_frame(rows)["items"].to_list() == rows
 
 
 @pytest.mark.parametrize(

@@ -23,12 +23,13 @@ enum Batch {
     Text(Vec<u8>),
 }
 
+type Running = (Receiver<Outcome<Batch>>, JoinHandle<()>);
 type Send<'a> = &'a (dyn Fn(Outcome<Batch>) -> control::Result<()> + Sync);
 
 #[pyclass(frozen, module = "polars_itemsets._native")]
 pub struct Stream {
     control: Arc<Control>,
-    running: Mutex<Option<(Receiver<Outcome<Batch>>, JoinHandle<()>)>>,
+    running: Mutex<Option<Running>>,
 }
 
 impl Stream {

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -82,6 +83,23 @@ def batches(running: _native.Stream, run: Run) -> Iterator[Any]:
             yield batch
 
 
+@contextmanager
+def _waking_polars() -> Iterator[None]:
+    """Polars lets go of a source that it has stopped reading only when it is next called. Until
+    then the search would wait, with its threads and its memory."""
+    ended = threading.Event()
+
+    def wake() -> None:
+        while not ended.wait(0.2):
+            pl.thread_pool_size()
+
+    threading.Thread(target=wake, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+
+
 @shows(ScanOptions)
 def scan_closed(
     data: Data, items: Column | None = None, **options: Unpack[ScanOptions]
@@ -109,7 +127,7 @@ def scan_closed(
     def source(
         columns: list[str] | None, predicate: pl.Expr | None, rows: int | None, _: int | None
     ) -> Iterator[pl.DataFrame]:
-        with Stream(frame, items, **options) as stream:
+        with Stream(frame, items, **options) as stream, _waking_polars():
             for batch in stream.frames():
                 # Polars counts `rows` before the predicate.
                 if rows is not None:

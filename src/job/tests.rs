@@ -209,7 +209,7 @@ fn the_cases_reach_every_form_and_width() {
         for direction in directions(&case) {
             let mut plan = Plan::towards(&group.table, direction, Detail::Count, control).unwrap();
             let mut open = Vec::from_iter(plan.root.take());
-            let mut search = plan.into_search(&control);
+            let mut search = plan.into_search(control);
             while let Some(task) = open.pop() {
                 let form = task.frame.form;
                 let planes = if form == Form::Sparse { 0 } else { task.frame.sets.planes };

@@ -27,21 +27,24 @@ pub struct Step<'a> {
 /// The most weight for which a tally is the very bitset of a splitter's elements.
 pub const TALLY_BITS: u64 = 64;
 
+/// A splitter, and the weight or the bitset of its elements.
+pub type Tally = (u32, u64);
+
 #[derive(Default)]
 pub struct Tallies {
     /// For each splitter, the weight or the bitset of its elements. All zero between uses.
     pub of: Vec<u64>,
     touched: Vec<u32>,
     /// The splitters that hold enough of the node's elements, and their tallies.
-    pub candidates: Vec<(u32, u64)>,
-    pub finished: Vec<(u32, u64)>,
+    pub candidates: Vec<Tally>,
+    pub finished: Vec<Tally>,
     pub counts: (usize, usize),
 }
 
 impl Tallies {
     /// The candidates, and the finished splitters.
     #[inline(always)]
-    pub fn kept(&self) -> (&[(u32, u64)], &[(u32, u64)]) {
+    pub fn kept(&self) -> (&[Tally], &[Tally]) {
         (&self.candidates[..self.counts.0], &self.finished[..self.counts.1])
     }
 }
