@@ -140,7 +140,7 @@ impl Matrix {
 /// `None` if more than `most` sets would have to be looked at. `pruning` names the miner whose
 /// lower bound may keep their number down.
 pub fn answer(job: &Job, pruning: Option<Direction>, most: usize) -> Option<Vec<Itemset>> {
-    let whole = [0..job.data.rows.len() as u32].into_iter().collect();
+    let whole = std::iter::once(0..job.data.rows.len() as u32).collect();
     let mut answer = Vec::new();
     for (group, positions) in (0..).zip(job.groups.as_ref().unwrap_or(&whole).iter()) {
         let mut positions = positions.to_vec();
