@@ -12,6 +12,8 @@ use crate::table::Table;
 const TINY_TABLE: usize = 600;
 /// The share of the search's work that planning may take.
 const PLANNING_SHARE: f64 = 0.01;
+/// A search takes at least about this many times its `least_work`.
+const LOOSENESS: f64 = 3.0;
 /// An estimate of work that needs no more digits.
 const HOPELESS: f64 = 1e18;
 
@@ -49,7 +51,7 @@ impl<'a> Plan<'a> {
         let mut samplers =
             [likely, other].map(|way| Sampler::new(table, way, Detail::Count, control));
         let mut first_work = first.sample(&mut samplers[0], effort)?.work;
-        if first_work < least_other {
+        if first_work < least_other * LOOSENESS {
             return Ok(Plan { work: Some(first_work), ..first });
         }
         let second = start(other)?;

@@ -71,7 +71,7 @@ impl Kernel<'_> {
     ) -> Result<bool> {
         kernel!(simd, {
             match form {
-                Form::Sparse => self.build_sparse(step, child),
+                Form::Sparse => self.build_sparse(simd, step, child),
                 Form::ByBit => self.build_by_bit(simd, step, child),
                 Form::BySet => self.build_by_set(simd, step, child),
             }
@@ -195,13 +195,13 @@ impl Kernel<'_> {
     }
 
     #[inline(always)]
-    fn build_sparse(&mut self, step: Step, child: &mut Frame) -> Result<bool> {
+    fn build_sparse<S: Simd>(&mut self, simd: S, step: Step, child: &mut Frame) -> Result<bool> {
         let Step { table: from, elements, .. } = step;
         // The last table at this depth lends its buffers, unless another thread still reads it.
         let mut shared =
             child.sparse.take().filter(|table| Arc::strong_count(table) == 1).unwrap_or_default();
-        let Sparse { holders, held, elements: element_side, splitters } =
-            Arc::make_mut(&mut shared);
+        let table = Arc::make_mut(&mut shared);
+        let Sparse { holders, held, elements: element_side, splitters } = table;
         let Tallies { of, candidates, finished, counts, .. } = &mut self.tallies;
         let (candidates, finished) = (&mut candidates[..counts.0], &finished[..counts.1]);
         let as_bits = child.remaining <= TALLY_BITS;
@@ -223,10 +223,11 @@ impl Kernel<'_> {
         crate::buffer::make_room(&mut holders.values, entries + 1);
         let values = &mut holders.values[..];
         let mut filled = 0;
+        let ranks = &of[..];
         for &element in elements {
             let (start, mut lowest) = (filled, u32::MAX);
             for &splitter in &from.holders[element as usize] {
-                let rank = (of[splitter as usize] as u32).wrapping_sub(1);
+                let rank = (ranks[splitter as usize] as u32).wrapping_sub(1);
                 values[filled] = rank;
                 filled += usize::from(rank != u32::MAX);
                 lowest = lowest.min(rank);
@@ -245,29 +246,36 @@ impl Kernel<'_> {
         holders.transpose_into(width, held, &mut self.pace)?;
         held.offsets.truncate(candidates.len() + 1);
 
-        // An element is of no use to a child for which it has too few candidates.
-        let need = self.rules.joined.min.saturating_sub(child.joined);
-        if need > 1 {
-            let reach = grow(&mut self.spare, holders.len());
-            reach.fill(0);
-            let (need, mut kept, mut start) = (need.min(u32::MAX.into()) as u32, 0, 0);
-            for (end, &weight) in held.offsets[1..].iter_mut().zip(&splitters.weights) {
-                self.pace.advance(*end - start)?;
-                for at in start..*end {
-                    let element = held.values[at];
-                    let reach = &mut reach[element as usize];
-                    *reach = reach.saturating_add(weight.min(need.into()) as u32);
-                    held.values[kept] = element;
-                    kept += usize::from(*reach >= need);
-                }
-                (start, *end) = (*end, kept);
-            }
-        }
-        self.work +=
-            (200 + 30 * elements.len() + 2 * entries + 6 * filled + 40 * candidates.len()) as u64;
-        (child.form, child.candidates, child.children) =
-            (Form::Sparse, candidates.len(), 0..candidates.len());
+        let count = candidates.len();
+        self.work += (200 + 30 * elements.len() + 2 * entries + 6 * filled + 40 * count) as u64;
+
+        let settled = self.settle_leaders(simd, table, child.joined)?;
+        self.drop_unreaching(table, self.rules.joined.min.saturating_sub(child.joined))?;
+        (child.form, child.candidates, child.children) = (Form::Sparse, count, settled..count);
         child.sparse = Some(shared);
-        Ok(true)
+        Ok(settled < count)
+    }
+
+    /// An element is of no use to a child for which its candidates weigh less than `need`.
+    #[inline(always)]
+    fn drop_unreaching(&mut self, table: &mut Sparse, need: u64) -> Result<()> {
+        if need <= 1 {
+            return Ok(());
+        }
+        let (reach, held) = (grow(&mut self.spare, table.holders.len()), &mut table.held);
+        reach.fill(0);
+        let (need, mut kept, mut start) = (need.min(u32::MAX.into()) as u32, 0, 0);
+        for (end, &weight) in held.offsets[1..].iter_mut().zip(&table.splitters.weights) {
+            self.pace.advance(*end - start)?;
+            for at in start..*end {
+                let element = held.values[at];
+                let reach = &mut reach[element as usize];
+                *reach = reach.saturating_add(weight.min(need.into()) as u32);
+                held.values[kept] = element;
+                kept += usize::from(*reach >= need);
+            }
+            (start, *end) = (*end, kept);
+        }
+        Ok(())
     }
 }

@@ -11,6 +11,7 @@ mod by_bit;
 mod by_set;
 mod cube;
 mod frame;
+mod leaders;
 mod merge;
 mod overlaps;
 mod report;
@@ -90,6 +91,7 @@ pub struct Kernel<'a> {
     reporter: Reporter,
     tallies: sparse::Tallies,
     cube: cube::Cube,
+    leaders: leaders::Leaders,
     keys: Vec<u32>,
     spare: Vec<u32>,
     slots: Vec<u32>,
@@ -112,6 +114,7 @@ impl<'a> Kernel<'a> {
             reporter: Reporter { found, repeats: table.multiset, ..Reporter::default() },
             tallies: sparse::Tallies::default(),
             cube: cube::Cube::default(),
+            leaders: leaders::Leaders::default(),
             keys: Vec::new(),
             spare: Vec::new(),
             slots: Vec::new(),
@@ -141,7 +144,7 @@ impl<'a> Kernel<'a> {
         let step = sparse::Step {
             table: &source.table,
             elements: &elements,
-            upcoming: &[],
+
             pivot: u32::MAX,
             forced: &source.forced,
             joined: 0,
@@ -174,15 +177,9 @@ impl<'a> Kernel<'a> {
             Form::Sparse => {
                 let table = parent.sparse.as_deref().expect("a sparse frame has its table");
                 let (elements, pivot) = (&table.held[candidate], candidate as u32);
-                let upcoming = &table.held.values[table.held.span(candidate).end..];
-                let step = sparse::Step {
-                    table,
-                    elements,
-                    upcoming,
-                    pivot,
-                    forced: &[],
-                    joined: parent.joined,
-                };
+
+                let step =
+                    sparse::Step { table, elements, pivot, forced: &[], joined: parent.joined };
                 self.project(simd, step, child)?
             }
             Form::ByBit => {

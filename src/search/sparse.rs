@@ -15,8 +15,6 @@ use crate::simd::prefetch;
 pub struct Step<'a> {
     pub table: &'a Sparse,
     pub elements: &'a [u32],
-    /// The elements of the next children, to be fetched while this one is searched.
-    pub upcoming: &'a [u32],
     /// The splitter that joins. Those below it are candidates, and those above it are finished.
     pub pivot: u32,
     /// Further splitters that join even where the kind of itemset takes no closure.
@@ -60,35 +58,14 @@ impl Kernel<'_> {
         kernel!(simd, {
             let Step { table, elements, pivot, .. } = step;
             let (kind, least) = (self.rules.kind, self.rules.remaining.min);
-            let (mut total, mut entries) = (0, 0);
-            for &element in elements {
-                let span = table.holders.span(element as usize);
-                total += table.elements.weights[element as usize];
-                entries += span.len();
-                prefetch(simd, &table.holders.values, span.start);
-                prefetch(simd, &table.holders.values, span.end);
-            }
-            fetch_upcoming(simd, step);
+            let total = elements.iter().map(|&at| table.elements.weights[at as usize]).sum();
             self.work += 20 + 4 * elements.len() as u64;
             if total < least {
                 return Ok(false);
             }
             let as_bits = total <= TALLY_BITS;
-            let listed = self.tally(step, entries, as_bits)?;
-            let touched = listed.unwrap_or(table.splitters.weights.len());
-
-            let Tallies { of, touched: splitters, candidates, finished, counts } =
-                &mut self.tallies;
-            let candidates = grow(candidates, touched + 1);
-            let (by_size, by_weight) =
-                (|tally: u64| u64::from(tally.count_ones()) >= least, |tally| tally >= least);
-            let (some, all) = (splitters[..touched].iter().copied(), 0..touched as u32);
-            let frequent = match (listed, as_bits) {
-                (Some(_), true) => sift(of, some, candidates, by_size),
-                (Some(_), false) => sift(of, some, candidates, by_weight),
-                (None, true) => sift(of, all, candidates, by_size),
-                (None, false) => sift(of, all, candidates, by_weight),
-            };
+            let frequent = self.find_frequent(simd, step, as_bits)?;
+            let Tallies { candidates, finished, counts, .. } = &mut self.tallies;
             let finished = grow(finished, frequent + 1);
             let (mut joined, mut repeat) = (step.joined, false);
             let (mut kept, mut kept_finished) = (0, 0);
@@ -116,8 +93,7 @@ impl Kernel<'_> {
                 kept_finished += usize::from(splitter > pivot);
             }
             *counts = (kept, if kind.is_closed() { kept_finished } else { 0 });
-            self.work +=
-                (80 + 10 * elements.len() + 3 * entries + 2 * touched + 4 * frequent) as u64;
+            self.work += (80 + 10 * elements.len() + 4 * frequent) as u64;
             if repeat {
                 return Ok(false);
             }
@@ -146,6 +122,35 @@ impl Kernel<'_> {
                 Some(form) => self.build(simd, form, step, child),
                 None => Ok(false),
             }
+        })
+    }
+
+    /// Lists as candidates all splitters that hold enough of the step's elements; returns how many.
+    #[inline(always)]
+    fn find_frequent<S: Simd>(&mut self, simd: S, step: Step, as_bits: bool) -> Result<usize> {
+        kernel!(simd, {
+            let (holders, least, mut entries) = (&step.table.holders, self.rules.remaining.min, 0);
+            for &element in step.elements {
+                let span = holders.span(element as usize);
+                entries += span.len();
+                prefetch(simd, &holders.values, span.start);
+                prefetch(simd, &holders.values, span.end);
+            }
+            let listed = self.tally(step, entries, as_bits)?;
+            let touched = listed.unwrap_or(step.table.splitters.weights.len());
+            self.work += (3 * entries + 2 * touched) as u64;
+
+            let Tallies { of, touched: splitters, candidates, .. } = &mut self.tallies;
+            let candidates = grow(candidates, touched + 1);
+            let (by_size, by_weight) =
+                (|tally: u64| u64::from(tally.count_ones()) >= least, |tally| tally >= least);
+            let (some, all) = (splitters[..touched].iter().copied(), 0..touched as u32);
+            Ok(match (listed, as_bits) {
+                (Some(_), true) => sift(of, some, candidates, by_size),
+                (Some(_), false) => sift(of, some, candidates, by_weight),
+                (None, true) => sift(of, all, candidates, by_size),
+                (None, false) => sift(of, all, candidates, by_weight),
+            })
         })
     }
 
@@ -184,25 +189,12 @@ impl Kernel<'_> {
     }
 }
 
-/// Starts to fetch the holders of the next child's elements, and the offsets of the one after.
-#[inline(always)]
-fn fetch_upcoming<S: Simd>(simd: S, Step { table, elements, upcoming, .. }: Step) {
-    let (next, later) = upcoming.split_at(upcoming.len().min(elements.len()).min(32));
-    for (&next, &later) in next.iter().zip(later) {
-        let span = table.holders.span(next as usize);
-        prefetch(simd, &table.holders.values, span.start);
-        prefetch(simd, &table.holders.values, span.end);
-        prefetch(simd, &table.holders.offsets, later as usize);
-        prefetch(simd, &table.elements.weights, later as usize);
-    }
-}
-
 /// Clears the tallies of the `touched` splitters, and lists those that pass; returns how many.
 #[inline(always)]
 fn sift(
     tallies: &mut [u64],
     touched: impl Iterator<Item = u32>,
-    kept: &mut [(u32, u64)],
+    kept: &mut [Tally],
     passes: impl Fn(u64) -> bool,
 ) -> usize {
     let mut len = 0;
