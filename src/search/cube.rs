@@ -84,7 +84,7 @@ impl Kernel<'_> {
         let (size, weight) = (size_of_set(bits) as u64, u64::from(weight));
         let by_bit = node.form == Form::ByBit;
         let (joined, remaining) = if by_bit { (size, weight) } else { (weight, size) };
-        if !self.reporter.note(&self.rules, node.joined + joined, remaining) {
+        if !self.reporter.record(&self.rules, node.joined + joined, remaining) {
             return false;
         }
         let bits_are_items = by_bit == self.rules.names_splitters();

@@ -135,7 +135,7 @@ impl<'a> Kernel<'a> {
 
     /// Visits the root of `source`, whose splitters are all candidates; returns its children.
     pub fn root(&mut self, source: &Source) -> Result<Option<Task>> {
-        self.reporter.trail = Trail::new(source.names.clone());
+        self.reporter.trail = Trail::new(source.names.clone(), self.reporter.found.masked);
         if self.singles_apart {
             fearless_simd::dispatch!(self.level, simd => self.report_singles(simd, &source.table))?;
         }

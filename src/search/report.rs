@@ -23,6 +23,7 @@ pub struct Mark {
 #[derive(Clone, Default)]
 pub struct Trail {
     pub names: Names,
+    masked: bool,
     /// The items that every itemset below the node holds, and that no table mentions any more.
     path: Vec<u32>,
     /// For each bit of a table, the item that it stands for.
@@ -31,8 +32,13 @@ pub struct Trail {
 }
 
 impl Trail {
-    pub fn new(names: Names) -> Self {
-        Self { names, ..Self::default() }
+    pub fn new(names: Names, masked: bool) -> Self {
+        Self { names, masked, ..Self::default() }
+    }
+
+    #[inline(always)]
+    fn mask_of(&self, codes: &[u32]) -> u128 {
+        if self.masked { mask_of(codes) } else { 0 }
     }
 
     #[inline(always)]
@@ -53,14 +59,14 @@ impl Trail {
     pub fn join(&mut self, name: u32) {
         let from = self.path.len();
         self.names.unfold(name, &mut self.path);
-        self.at.path_mask |= mask_of(&self.path[from..]);
+        self.at.path_mask |= self.mask_of(&self.path[from..]);
     }
 
     /// Starts a legend that gives each item of each name a bit, in this order.
     pub fn set_legend(&mut self, names: impl Iterator<Item = u32>) {
         self.at.legend = self.legends.len();
         names.for_each(|name| self.names.unfold(name, &mut self.legends));
-        self.at.legend_mask = mask_of(&self.legends[self.at.legend..]);
+        self.at.legend_mask = self.mask_of(&self.legends[self.at.legend..]);
     }
 
     /// Follows a table that moves the bits in `joined` to the path and keeps those in `keep`.
@@ -76,8 +82,8 @@ impl Trail {
                 self.legends.push(self.legends[at]);
             }
         }
-        self.at.path_mask |= mask_of(&self.path[path..]);
-        (self.at.legend, self.at.legend_mask) = (new, mask_of(&self.legends[new..]));
+        self.at.path_mask |= self.mask_of(&self.path[path..]);
+        (self.at.legend, self.at.legend_mask) = (new, self.mask_of(&self.legends[new..]));
     }
 }
 
@@ -94,10 +100,17 @@ impl Reporter {
     #[inline(always)]
     pub fn note(&mut self, rules: &Rules, joined: u64, remaining: u64) -> bool {
         let passes = rules.joined.holds(joined) & rules.remaining.holds(remaining);
-        self.found.count += u64::from(passes);
         if rules.detail == Detail::Count || !passes {
+            self.found.count += u64::from(passes);
             return false;
         }
+        self.record(rules, joined, remaining)
+    }
+
+    /// The same for a node that is known to pass, where the sink needs more than a count.
+    #[inline(always)]
+    pub fn record(&mut self, rules: &Rules, joined: u64, remaining: u64) -> bool {
+        self.found.count += 1;
         let (length, support) = rules.direction.orient(joined, remaining);
         self.found.lengths.push(length as u32);
         self.found.supports.push(support);

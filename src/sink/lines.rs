@@ -7,6 +7,7 @@ use crate::simd::set_bits;
 
 /// Short phrases are copied as one block of this size, whatever their length.
 const BLOCK: usize = 32;
+const SMALL_SUPPORTS: u64 = 1 << 14;
 /// Text is delivered in pieces of about this many bytes.
 const FULL: usize = 1 << 18;
 
@@ -58,14 +59,18 @@ fn write_growing(text: &[u8], page: &mut Vec<u8>, at: usize) -> usize {
 pub struct LineFormat {
     /// Each item's token and a space.
     tokens: Phrases,
-    around_support: Phrases,
+    around_support: [String; 2],
+    /// The end of the line, for each support below `SMALL_SUPPORTS`.
+    endings: Phrases,
 }
 
 impl LineFormat {
     pub fn new<'a>(tokens: impl Iterator<Item = &'a str>, prefix: &str, suffix: &str) -> Self {
+        let endings: Vec<_> = (0..SMALL_SUPPORTS).map(|n| format!("{prefix}{n}{suffix}")).collect();
         Self {
             tokens: Phrases::new(tokens.map(|token| [token.as_bytes(), b" "])),
-            around_support: Phrases::new([[prefix.as_bytes()], [suffix.as_bytes()]].into_iter()),
+            around_support: [prefix.into(), suffix.into()],
+            endings: Phrases::new(endings.iter().map(|ending| [ending.as_bytes()])),
         }
     }
 
@@ -119,10 +124,16 @@ impl Output for Lines<'_> {
                     at = items.write(code as usize, page, at);
                 }
             }
-            // The prefix takes the place of the last space.
-            at = self.format.around_support.write(0, page, at - 1);
-            at = write_growing(digits.format(support).as_bytes(), page, at);
-            at = self.format.around_support.write(1, page, at);
+            // The ending takes the place of the last space.
+            at -= 1;
+            if support < SMALL_SUPPORTS {
+                at = self.format.endings.write(support as usize, page, at);
+            } else {
+                let [prefix, suffix] = &self.format.around_support;
+                for text in [prefix, digits.format(support), suffix] {
+                    at = write_growing(text.as_bytes(), page, at);
+                }
+            }
             if at > FULL {
                 (self.deliver)(&page[..std::mem::take(&mut at)])?;
                 self.batches = 0;
