@@ -60,8 +60,8 @@ def main(task: str = "", *arguments: str) -> None:
         run("ruff", "check")
         run("mypy")
         run("cargo", "fmt", "--all", "--check")
-        # The release profile shares the compiled macros of Polars with the build.
-        clippy = ["clippy", "--release", "--locked", "--workspace", "--all-targets"]
+        # In the build's own folder, PyO3's build script would rerun, and Polars be rebuilt after it.
+        clippy = ["clippy", "--target-dir=target/lint", "--locked", "--workspace", "--all-targets"]
         run("cargo", *clippy, "--", "-D", "warnings")
     elif task == "bench" and arguments:
         build("bench")
