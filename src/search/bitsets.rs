@@ -100,30 +100,6 @@ impl Bitsets {
         (!union(lacking), union(any))
     }
 
-    /// The weight of the entries that have a bit, in every `step`th vector of them. The vector of
-    /// weights from `len` must be zero.
-    #[inline(always)]
-    pub fn weight_of_bit<S: Simd>(
-        &self,
-        simd: S,
-        plane: usize,
-        bit: usize,
-        len: usize,
-        step: usize,
-    ) -> u32 {
-        let blocks = len.div_ceil(LANES);
-        let words = &self.column(PLANE + plane).as_chunks::<LANES>().0[..blocks];
-        let weights = &self.column(WEIGHT).as_chunks::<LANES>().0[..blocks];
-        let (flag, mut sum) = (splat(simd, 1 << bit), splat(simd, 0));
-        let mut block = 0;
-        while block < blocks {
-            let has = (Lanes::load_array(simd, words[block]) & flag).simd_eq(flag);
-            sum += ones(has) & Lanes::load_array(simd, weights[block]);
-            block += step;
-        }
-        sum.reduce_sum()
-    }
-
     /// Whether any of `entries` has all of `bits`.
     #[inline(always)]
     pub fn any_holds<S: Simd, const W: usize>(
@@ -198,6 +174,26 @@ impl Bitsets {
         self.len -= gap;
         weighed - gap
     }
+}
+
+/// The sum of the `weights` whose `words` have `flag`, in every `step`th of their whole vectors.
+#[inline(always)]
+pub fn weight_of_flag<S: Simd>(
+    simd: S,
+    words: &[u32],
+    flag: u32,
+    weights: &[u32],
+    step: usize,
+) -> u32 {
+    let weights = weights.as_chunks::<LANES>().0;
+    let words = &words.as_chunks::<LANES>().0[..weights.len()];
+    let (flag, mut sum, mut block) = (splat(simd, flag), splat(simd, 0), 0);
+    while block < weights.len() {
+        let has = (Lanes::load_array(simd, words[block]) & flag).simd_eq(flag);
+        sum += ones(has) & Lanes::load_array(simd, weights[block]);
+        block += step;
+    }
+    sum.reduce_sum()
 }
 
 /// Sets the first `bits` bits, and clears the rest.

@@ -3,7 +3,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::bitsets::{Bitsets, NAME, PLANE, WEIGHT, grow, planes_for, size_of_set, with_width};
+use super::bitsets::{
+    Bitsets, NAME, PLANE, WEIGHT, grow, planes_for, size_of_set, weight_of_flag, with_width,
+};
 use super::cube::MAX_AXES;
 use super::frame::{Form, Frame, MASK_PLANES, Mask};
 use super::{Kernel, kernel};
@@ -136,10 +138,10 @@ impl Kernel<'_> {
             }
 
             let small = |node: &Frame| kind == Kind::Closed && node.sets.len <= CUBE_ENTRIES;
-            let ordered = maximal || !(small(node) || candidates <= cube_axes(node.sets.len));
+            let ordered = !(small(node) || candidates <= cube_axes(node.sets.len));
 
             let mut shrank = false;
-            if ordered && candidates > 0 {
+            if ordered {
                 // Maximality needs the weights of finished bits, which merging on `free` would lose.
                 let (len, key) = (node.sets.len, if maximal { &live } else { &free });
                 self.merge::<S, W>(simd, &mut node.sets, len, key, self.rules.names_elements());
@@ -158,10 +160,6 @@ impl Kernel<'_> {
                 let narrows = planes > 1 && self.rules.least() > 1;
                 let weighed = if maximal || narrows { live } else { free };
                 self.weigh_bits::<S, W>(simd, &mut node.sets, &weighed, &mut free, &mut live);
-            }
-            if maximal && size_of_set(&live[..planes]) == 0 {
-                self.report_by_bit::<S, W>(simd, node, joined);
-                return false;
             }
             if planes > 1 && planes_for(size_of_set(&live[..planes])) < planes {
                 self.narrow_by_bit(simd, node, &mut free, &live[..planes]);
@@ -200,10 +198,12 @@ impl Kernel<'_> {
             1
         };
         let keys = grow(&mut self.keys, MASK_PLANES * 32 + 1);
-        let mut kept = 0;
+        let (weights, mut kept) = (&sets.column(WEIGHT)[..len.next_multiple_of(LANES)], 0);
         for plane in 0..sets.planes::<W>() {
             for bit in set_bits(weighed[plane]) {
-                let weight = sets.weight_of_bit(simd, plane, bit, len, step) + u32::from(step > 1);
+                let weight =
+                    weight_of_flag(simd, sets.column(PLANE + plane), 1 << bit, weights, step)
+                        + u32::from(step > 1);
                 let rare = u32::from(weight < least) << bit;
                 (free[plane], live[plane]) = (free[plane] & !rare, live[plane] & !rare);
                 keys[kept] = weight;
@@ -251,11 +251,9 @@ impl Kernel<'_> {
             let planes = node.sets.planes::<W>();
             let candidates = size_of_set(&free[..planes]);
             let maximal = self.rules.kind == Kind::Maximal;
-            let axes = if maximal { 0 } else { cube_axes(node.sets.len) };
+            let axes = cube_axes(node.sets.len);
             if !ordered || candidates <= axes {
-                if !maximal {
-                    self.bit_cube::<S, W>(simd, node, free);
-                }
+                self.bit_cube::<S, W>(simd, node, free);
                 return false;
             }
             // A key is the bit under the leading digits of the weight that lacks it.
@@ -287,36 +285,15 @@ impl Kernel<'_> {
                 && rest > axes + 1
                 && node.sets.len > NEVER_SHEDS;
             node.rest = has_rest.then(|| rest - 1);
-            let first = if maximal {
-                self.frequent_prefix::<W>(node) - 1
-            } else if has_rest {
-                rest - 1
-            } else {
+            let mut first = if maximal { self.frequent_prefix(node) - 1 } else { 0 };
+            if has_rest {
+                first = rest - 1;
+            } else if first < axes {
                 self.bit_cube::<S, W>(simd, node, &node.order[axes].1);
-                axes
-            };
+                first = axes;
+            }
             (node.candidates, node.children) = (candidates, first..candidates);
             true
         })
-    }
-
-    /// How many leading candidates are frequent together. A maximal itemset cannot lie below
-    /// any but the last of them.
-    #[inline(always)]
-    fn frequent_prefix<const W: usize>(&self, node: &Frame) -> usize {
-        let sets = &node.sets;
-        let mut weight_by_prefix = [0; MASK_PLANES * 32 + 1];
-        for entry in 0..sets.len {
-            let has = |&&(bit, _): &&(usize, Mask)| {
-                sets.get(PLANE + bit / 32, entry) >> (bit % 32) & 1 == 1
-            };
-            weight_by_prefix[node.order.iter().take_while(has).count()] += sets.get(WEIGHT, entry);
-        }
-        let mut weight = 0;
-        let frequent = (1..=node.order.len()).rev().find(|&prefix| {
-            weight += weight_by_prefix[prefix];
-            weight >= self.rules.least()
-        });
-        frequent.unwrap_or(1)
     }
 }

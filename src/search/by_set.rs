@@ -206,21 +206,4 @@ impl Kernel<'_> {
     fn has_ties(&self, node: &Frame) -> bool {
         node.sets.get(SIZE, node.candidates - 1) <= 6
     }
-
-    /// How many leading candidates are frequent together. A maximal itemset cannot lie below
-    /// any but the last of them.
-    #[inline(always)]
-    fn frequent_sets(&mut self, node: &Frame) -> usize {
-        let common = grow(&mut self.spare, node.sets.planes);
-        common.fill(!0);
-        let frequent = (0..node.candidates).take_while(|&entry| {
-            let mut size = 0;
-            for (plane, word) in common.iter_mut().enumerate() {
-                *word &= node.sets.get(PLANE + plane, entry);
-                size += word.count_ones();
-            }
-            size >= self.rules.least()
-        });
-        frequent.count().max(1)
-    }
 }

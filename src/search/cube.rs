@@ -162,10 +162,17 @@ impl Kernel<'_> {
             }
             let low_sizes = Lanes::load_array(simd, [0, 1, 1, 2, 1, 2, 2, 3]);
             let (mut results, mut total) = ([0u8; MAX_BLOCKS], 0);
-            let counting = self.rules.detail == Detail::Count;
+            let maximal = self.rules.kind == Kind::Maximal;
+            let counting = self.rules.detail == Detail::Count && !maximal;
             for block in 0..blocks.min(MAX_BLOCKS) {
                 let mut passes = weight_window.holds(read(simd, weights, block))
                     & size_window.holds(low_sizes + block.count_ones());
+                if maximal {
+                    passes &= below(
+                        heaviest_superset(simd, weights, block, blocks),
+                        splat(simd, self.rules.least()),
+                    );
+                }
                 for plane in 0..planes {
                     if guards > 0 {
                         let bits = low_bits[plane] | bits_of(block * LANES, plane);
@@ -181,6 +188,9 @@ impl Kernel<'_> {
             if counting {
                 self.reporter.found.count += total as u64;
             } else {
+                if maximal && total > 0 {
+                    self.find_rivals(simd, node, axes);
+                }
                 let weight_of = |cell: usize| weights[cell / LANES % MAX_BLOCKS].0[cell % LANES];
                 for (word, flags) in results.as_chunks().0[..blocks.div_ceil(8)].iter().enumerate()
                 {
@@ -194,6 +204,9 @@ impl Kernel<'_> {
                         let mut bits = [0; MASK_PLANES];
                         for plane in 0..planes {
                             bits[plane] = fixed[plane] | bits_of(cell, plane);
+                        }
+                        if maximal && self.has_rival(simd, sets, &bits[..planes]) {
+                            continue;
                         }
                         if self.report_cell(simd, node, &bits[..planes], weight_of(cell)) {
                             self.report_holders(simd, node, counted, &bits[..planes]);
@@ -312,6 +325,24 @@ impl Kernel<'_> {
 #[inline(always)]
 fn read<S: Simd>(simd: S, layer: &[Block], block: usize) -> Lanes<S> {
     Lanes::load_array(simd, layer[block].0)
+}
+
+/// For each cell of a block, the greatest weight of a cell with one more axis.
+#[inline(always)]
+fn heaviest_superset<S: Simd>(simd: S, weights: &[Block], block: usize, blocks: usize) -> Lanes<S> {
+    let (own, mut most) = (read(simd, weights, block), splat(simd, 0));
+    let within = [
+        own.rotate_elements_left::<1>(),
+        own.rotate_elements_left::<2>(),
+        own.rotate_elements_left::<4>(),
+    ];
+    for axis in 0..3 {
+        most = most.max(within[axis] & read(simd, &SUBSET_LANES, 7 ^ (1 << axis)));
+    }
+    for axis in set_bits((!block & (blocks - 1)) as u64) {
+        most = most.max(read(simd, weights, block | 1 << axis));
+    }
+    most
 }
 
 /// Adds (or ORs) every block into the blocks whose numbers are subsets of its own: the zeta

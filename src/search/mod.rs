@@ -12,6 +12,7 @@ mod by_set;
 mod cube;
 mod frame;
 mod leaders;
+mod maximal;
 mod merge;
 mod overlaps;
 mod report;
@@ -96,6 +97,8 @@ pub struct Kernel<'a> {
     spare: Vec<u32>,
     slots: Vec<u32>,
     twins: Vec<(u32, u32)>,
+    /// The weight and the number of each bit that may keep a cell from being maximal.
+    rivals: Vec<(u32, u32)>,
     masks: Vec<frame::Mask>,
 }
 
@@ -119,6 +122,7 @@ impl<'a> Kernel<'a> {
             spare: Vec::new(),
             slots: Vec::new(),
             twins: Vec::new(),
+            rivals: Vec::new(),
             masks: Vec::new(),
         }
     }
