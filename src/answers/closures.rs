@@ -39,6 +39,8 @@ impl<'a> Closures<'a> {
                 projection: Projection::new(items),
                 tallies: vec![Tally::default(); items],
                 touched: vec![0; items + 1],
+                supports: vec![0; items],
+                short_rows: Lists::default(),
                 common: Vec::new(),
                 closure: Vec::new(),
                 pace: control.pace(),
@@ -78,6 +80,9 @@ struct Finder<'a> {
     projection: Projection,
     tallies: Vec<Tally>,
     touched: Vec<u32>,
+    /// The weight of each item that the rows of the pivot have, in those rows.
+    supports: Vec<u64>,
+    short_rows: Lists,
     common: Vec<u64>,
     closure: Vec<u32>,
     pace: Pace<'a>,
@@ -101,22 +106,40 @@ impl Finder<'_> {
             least = least.min(family.supports[at as usize]);
         }
         for &item in &self.touched[..touched] {
+            let Tally { weight, rows } = std::mem::take(&mut self.tallies[item as usize]);
+            self.supports[item as usize] = weight;
             // The second bound keeps the bitmaps about as small as the rows.
-            let Tally { weight, rows } = self.tallies[item as usize];
             if weight >= least && 4 * rows >= self.projection.words {
                 self.projection.admit(&[item]);
             }
         }
-        self.projection.fill(self.rows, holders, &mut self.pace)?;
+        self.shorten(holders, least)?;
+        self.projection.fill(self.short_rows.iter(), &mut self.pace)?;
         for &at in itemsets {
             let itemset = &family.sets[at as usize];
-            let length = self.close(itemset, family.supports[at as usize], holders)?;
+            let length = self.close(itemset, family.supports[at as usize])?;
             if length > itemset.len() {
                 part.push(&self.closure[..length], at.into())?;
             }
         }
-        for &item in &self.touched[..touched] {
-            self.tallies[item as usize] = Tally::default();
+        Ok(())
+    }
+
+    /// Copies the rows of the pivot, without the items that weigh less than `least` in them.
+    fn shorten(&mut self, holders: &[u32], least: u64) -> Result<()> {
+        let (Lists { offsets, values }, supports) = (&mut self.short_rows, &self.supports[..]);
+        offsets.truncate(1);
+        let mut filled = 0;
+        for &holder in holders {
+            let row = &self.rows[holder as usize];
+            self.pace.advance(row.len())?;
+            values.resize(values.len().max(filled + row.len()), 0);
+            let values = &mut values[..];
+            for &item in row {
+                values[filled] = item;
+                filled += usize::from(supports[item as usize] >= least);
+            }
+            offsets.push(filled);
         }
         Ok(())
     }
@@ -139,12 +162,12 @@ impl Finder<'_> {
 
     /// Returns the length of the closure, with which `closure` then starts.
     #[inline(always)]
-    fn close(&mut self, itemset: &[u32], support: u64, holders: &[u32]) -> Result<usize> {
-        let Self { rows, projection, tallies, common, closure, pace, .. } = self;
+    fn close(&mut self, itemset: &[u32], support: u64) -> Result<usize> {
+        let Self { short_rows: rows, projection, supports, common, closure, pace, .. } = self;
         projection.intersect(itemset, 0..projection.words, common);
         let first = common.iter().position(|&word| word != 0).expect("the itemset occurs");
         let last = common.iter().rposition(|&word| word != 0).expect("the itemset occurs");
-        let row = &rows[holders[64 * first + common[first].trailing_zeros() as usize] as usize];
+        let row = &rows[64 * first + common[first].trailing_zeros() as usize];
         closure.resize(closure.len().max(row.len()), 0);
 
         // Two words rule out most items, with no branch to mispredict.
@@ -153,7 +176,7 @@ impl Finder<'_> {
             let bitmap = projection.bitmap(item);
             let lacking = common[first] & !bitmap[first] | common[last] & !bitmap[last];
             closure[likely] = item;
-            likely += usize::from((lacking == 0) & (tallies[item as usize].weight >= support));
+            likely += usize::from((lacking == 0) & (supports[item as usize] >= support));
         }
         pace.advance(row.len() + likely * common.len())?;
         if likely == itemset.len() {
@@ -169,8 +192,7 @@ impl Finder<'_> {
                         common[first..last].iter().zip(&projection.bitmap(item)[first..last]);
                     words.fold(0, |lacking, (common, own)| lacking | common & !own) == 0
                 } else {
-                    bits_of(common)
-                        .all(|bit| rows[holders[bit] as usize].binary_search(&item).is_ok())
+                    bits_of(common).all(|bit| rows[bit].binary_search(&item).is_ok())
                 };
             closure[length] = item;
             length += usize::from(is_held);

@@ -83,13 +83,16 @@ impl Projection {
         self.numbers[item as usize] != 0
     }
 
-    /// Bit `i` stands for the list at `positions[i]`.
-    pub fn fill(&mut self, lists: &Lists, positions: &[u32], pace: &mut Pace) -> Result<()> {
+    /// Bit `i` stands for the `i`th of `lists`.
+    pub fn fill<'a>(
+        &mut self,
+        lists: impl Iterator<Item = &'a [u32]>,
+        pace: &mut Pace,
+    ) -> Result<()> {
         self.bitmaps.clear();
         self.bitmaps.resize((self.admitted.len() + 1) * self.words, 0);
         let (bitmaps, numbers) = (&mut self.bitmaps[..], &self.numbers[..]);
-        for (bit, &position) in positions.iter().enumerate() {
-            let list = &lists[position as usize];
+        for (bit, list) in lists.enumerate() {
             pace.advance(list.len())?;
             for &item in list {
                 bitmaps[numbers[item as usize] as usize * self.words + bit / 64] |= 1 << (bit % 64);

@@ -118,8 +118,7 @@ impl Kernel<'_> {
             kept.clone().zip(1..).for_each(|(splitter, place)| places[splitter] = place);
             words[PLANE * stride..(PLANE + planes) * stride].fill(0);
             let mut bit = 0;
-            for &element in elements {
-                let holders = &table.holders[element as usize];
+            for (element, holders) in step.rows(simd) {
                 let end = bit + table.elements.weights[element as usize] as usize;
                 while bit < end {
                     let run = (end - bit).min(32 - bit % 32);
@@ -175,10 +174,11 @@ impl Kernel<'_> {
         let planes = planes_for(bits);
         child.sets.reset(planes, elements.len());
         let (words, stride) = (&mut child.sets.words[..], child.sets.stride);
-        for (entry, &element) in elements.iter().enumerate() {
-            let (holders, mut mask) = (&table.holders[element as usize], splat(simd, 0));
+        let (masks, places) = (&masks[..], &of[..]);
+        for (entry, (element, holders)) in step.rows(simd).enumerate() {
+            let mut mask = splat(simd, 0);
             for &splitter in holders {
-                mask |= Lanes::load_array(simd, masks[of[splitter as usize] as usize]);
+                mask |= Lanes::load_array(simd, masks[places[splitter as usize] as usize]);
             }
             for (plane, &word) in mask.to_array()[..planes].iter().enumerate() {
                 words[(PLANE + plane) * stride + entry] = word;
@@ -224,9 +224,9 @@ impl Kernel<'_> {
         let values = &mut holders.values[..];
         let mut filled = 0;
         let ranks = &of[..];
-        for &element in elements {
+        for (element, splitters) in step.rows(simd) {
             let (start, mut lowest) = (filled, u32::MAX);
-            for &splitter in &from.holders[element as usize] {
+            for &splitter in splitters {
                 let rank = (ranks[splitter as usize] as u32).wrapping_sub(1);
                 values[filled] = rank;
                 filled += usize::from(rank != u32::MAX);

@@ -7,6 +7,7 @@ use super::bitsets::grow;
 use super::frame::{Frame, Sparse};
 use super::{Kernel, kernel};
 use crate::control::Result;
+use crate::lists::Lists;
 use crate::query::Kind;
 use crate::simd::prefetch;
 
@@ -21,6 +22,31 @@ pub struct Step<'a> {
     pub forced: &'a [u32],
     pub joined: u64,
 }
+
+impl<'a> Step<'a> {
+    /// Each element with its holders, which are fetched from memory a few elements ahead.
+    #[inline(always)]
+    pub fn rows<S: Simd>(self, simd: S) -> impl Iterator<Item = (u32, &'a [u32])> {
+        let Lists { offsets, values } = &self.table.holders;
+        let (offsets, values, elements) = (&offsets[..], &values[..], self.elements);
+        let weights = &self.table.elements.weights[..];
+        elements.iter().enumerate().map(
+            #[inline(always)]
+            move |(at, &element)| {
+                if let Some(&later) = elements.get(at + 2 * AHEAD) {
+                    let next = elements[at + AHEAD] as usize;
+                    prefetch(simd, offsets, later as usize);
+                    prefetch(simd, weights, later as usize);
+                    prefetch(simd, values, offsets[next]);
+                    prefetch(simd, values, offsets[next + 1]);
+                }
+                (element, &values[offsets[element as usize]..offsets[element as usize + 1]])
+            },
+        )
+    }
+}
+
+const AHEAD: usize = 8;
 
 /// The most weight for which a tally is the very bitset of a splitter's elements.
 pub const TALLY_BITS: u64 = 64;
@@ -129,14 +155,14 @@ impl Kernel<'_> {
     #[inline(always)]
     fn find_frequent<S: Simd>(&mut self, simd: S, step: Step, as_bits: bool) -> Result<usize> {
         kernel!(simd, {
-            let (holders, least, mut entries) = (&step.table.holders, self.rules.remaining.min, 0);
-            for &element in step.elements {
-                let span = holders.span(element as usize);
-                entries += span.len();
+            let (holders, least) = (&step.table.holders, self.rules.remaining.min);
+            let spans = step.elements.iter().map(|&element| holders.span(element as usize));
+            for span in spans.clone().take(2 * AHEAD) {
                 prefetch(simd, &holders.values, span.start);
                 prefetch(simd, &holders.values, span.end);
             }
-            let listed = self.tally(step, entries, as_bits)?;
+            let entries: usize = spans.map(|span| span.len()).sum();
+            let listed = self.tally(simd, step, entries, as_bits)?;
             let touched = listed.unwrap_or(step.table.splitters.weights.len());
             self.work += (3 * entries + 2 * touched) as u64;
 
@@ -156,7 +182,13 @@ impl Kernel<'_> {
 
     /// Tallies the splitters of the step's elements; returns how many it listed, if it did.
     #[inline(always)]
-    fn tally(&mut self, step: Step, entries: usize, as_bits: bool) -> Result<Option<usize>> {
+    fn tally<S: Simd>(
+        &mut self,
+        simd: S,
+        step: Step,
+        entries: usize,
+        as_bits: bool,
+    ) -> Result<Option<usize>> {
         let width = step.table.splitters.weights.len();
         let tallies = grow(&mut self.tallies.of, width);
         let touched = grow(&mut self.tallies.touched, width + 1);
@@ -164,8 +196,7 @@ impl Kernel<'_> {
         let listing = entries < width + width / 2;
         let (mut listed, mut next_bit) = (0, 0);
         self.pace.advance(entries)?;
-        for &element in step.elements {
-            let holders = &step.table.holders[element as usize];
+        for (element, holders) in step.rows(simd) {
             if entries > 1 << 20 {
                 self.pace.advance(holders.len())?;
             }

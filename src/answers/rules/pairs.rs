@@ -108,7 +108,7 @@ impl<'a> Quest<'a> {
             while let Some((holders, asked)) = pivots.take() {
                 projection.reset(holders.len());
                 asked.iter().for_each(|&at| projection.admit(&antecedents.sets[at as usize]));
-                projection.fill(&wholes.sets, holders, &mut pace)?;
+                projection.fill(holders.iter().map(|&at| &wholes.sets[at as usize]), &mut pace)?;
                 near.clear();
                 near.extend(holders.iter().map(|&at| {
                     (wholes.supports[at as usize], prints.of(&wholes.sets[at as usize]))
