@@ -42,6 +42,14 @@ fn prefer_huge_pages<T>(buffer: &Vec<T>) {
     }
 }
 
+/// Makes room for `more` values that will be read at random, where huge pages spare the TLB.
+pub fn reserve<T>(buffer: &mut Vec<T>, more: usize) {
+    if buffer.capacity() - buffer.len() < more {
+        buffer.reserve(more);
+        prefer_huge_pages(buffer);
+    }
+}
+
 /// Makes room for `more` values; returns whether the system had it.
 pub fn try_grow<T>(buffer: &mut Vec<T>, more: usize) -> bool {
     let before = buffer.capacity();

@@ -5,6 +5,7 @@ mod ordered;
 mod outlook;
 #[cfg(test)]
 mod tests;
+mod top;
 
 use std::sync::atomic::AtomicU64;
 
@@ -131,8 +132,8 @@ impl Group {
         if let Some(focus) = self.focus {
             return self.mine_generators(focus, query, control, outputs);
         }
-        if O::DETAIL == Detail::Items && query.top_k.is_some() {
-            return self.mine_top(query, control, outputs);
+        if let (Detail::Items, Some(k)) = (O::DETAIL, query.top_k) {
+            return self.mine_top(k, query.algorithm, control, outputs);
         }
         let plan = self.plan(query.algorithm, O::DETAIL, control)?;
         if let Some(plan) = &plan {

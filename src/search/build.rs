@@ -218,6 +218,7 @@ impl Kernel<'_> {
         let entries: usize =
             elements.iter().map(|&element| from.holders.span(element as usize).len()).sum();
         holders.offsets.truncate(1);
+        crate::buffer::reserve(&mut holders.offsets, elements.len());
         let survivors = &mut self.keys;
         survivors.clear();
         crate::buffer::make_room(&mut holders.values, entries + 1);

@@ -22,8 +22,9 @@ pub struct Side {
 impl Side {
     /// Becomes the given entries of `from`.
     #[inline(always)]
-    pub fn select(&mut self, from: &Side, entries: impl Iterator<Item = u32> + Clone) {
+    pub fn select(&mut self, from: &Side, entries: impl ExactSizeIterator<Item = u32> + Clone) {
         self.weights.clear();
+        crate::buffer::reserve(&mut self.weights, entries.len());
         self.weights.extend(entries.clone().map(|entry| from.weights[entry as usize]));
         self.names.clear();
         if !from.names.is_empty() {
