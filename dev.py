@@ -60,7 +60,7 @@ def main(task: str = "", *arguments: str) -> None:
         run("ruff", "check")
         run("mypy")
         run("cargo", "fmt", "--all", "--check")
-        # In the build's own folder, PyO3's build script would rerun, and Polars be rebuilt after it.
+        # In the build's folder, PyO3's build script would rerun, and Polars be rebuilt after it.
         clippy = ["clippy", "--target-dir=target/lint", "--locked", "--workspace", "--all-targets"]
         run("cargo", *clippy, "--", "-D", "warnings")
     elif task == "bench" and arguments:

@@ -111,3 +111,34 @@ def test_earlier_results_do_not_count_against_a_later_run(engine):
     keyed = GROUP.with_columns(key=1)
     kept = [run(keyed, engine, lambda data: data.group_by("key").agg(closed)) for _ in range(10)]
     assert {result["items"].list.len().item() for result in kept} == {2**12 - 2}
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("item", [pl.Categorical, pl.Enum(["z", "y", "unused", "x"])], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"containing": "x", "ignore": ["y", "w"]}, {"containing": "w"}]
+)
+def test_arrays_of_categories_in_groups(engine, item, options):
+    rows = pl.Series([["x", "z"], ["z", "y"], None, ["x", "y"], ["x", None]])
+    frame = pl.DataFrame({"items": rows.cast(pl.Array(item, 2)), "key": [1, 1, 2, 3, 3]})
+    closed = closed_itemsets("items", **options)
+    found = run(frame, engine, lambda data: data.group_by("key", maintain_order=True).agg(closed))
+    whole = mine_closed(frame, group_by="key", **options)
+    assert found.explode("items", empty_as_null=False).unnest("items").equals(whole)
+    assert found.schema["items"] == pl.List(pl.Struct(whole.drop("key").schema))
+
+
+def test_an_enum_takes_no_numbers_for_items():
+    frame = pl.DataFrame({"items": pl.Series([["a"]], dtype=pl.List(pl.Enum(["a"])))})
+    with pytest.raises(TypeError, match="`containing` holds 0"):
+        frame.select(closed_itemsets("items", containing=0))
+
+
+def test_each_of_several_columns_is_mined():
+    frame = pl.DataFrame({"left": [[1, 2]], "right": [["a"]]})
+    assert frame.select(closed_itemsets(pl.all())).rows() == [
+        (
+            {"itemset": [1, 2], "support": 1, "length": 2},
+            {"itemset": ["a"], "support": 1, "length": 1},
+        )
+    ]

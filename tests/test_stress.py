@@ -187,6 +187,20 @@ def test_a_scan_needs_less_memory_than_its_result():
     """)
 
 
+def test_plugins_copy_neither_itemsets_for_each_row_nor_categories_for_each_chunk():
+    run("""
+        resource.setrlimit(resource.RLIMIT_DATA, (4 << 30,) * 2)
+        names = pl.int_range(300_000).cast(str).cast(pl.Categorical)
+        data = pl.select(items=pl.concat_list(names))
+        chunked = pl.concat(data.iter_slices(100), rechunk=False).lazy()
+        before = memory("VmHWM")
+        matches = matching_itemsets("items", data["items"].head(10_000)).list.len().sum()
+        assert data.lazy().select(matches).collect(engine="streaming").item() == 10_000
+        assert chunked.select(closed_itemsets("items")).collect().height == data.height
+        assert memory("VmHWM") < before + (400 << 20)
+    """)
+
+
 @pytest.mark.parametrize("algorithm", ["auto", "prefix_tree", "tripleeye"])
 def test_deep_and_wide_data_on_a_small_stack(algorithm):
     run(f"""

@@ -72,7 +72,7 @@ impl Drop for Held {
 pub fn items_type(wrapped: &Field) -> PolarsResult<DataType> {
     match wrapped.dtype() {
         DataType::Struct(fields) if fields.len() == 1 => Ok(item_type(fields[0].dtype())?),
-        _ => Err(invalid("`expr` must be one column; make an expression for each").into()),
+        _ => Err(invalid("the items must come as a struct of one field").into()),
     }
 }
 
@@ -82,7 +82,7 @@ pub fn items(wrapped: &Series) -> Outcome<Series> {
 }
 
 /// The values of a literal that Python passes as one list.
-pub fn literal(list: &Series) -> Outcome<Series> {
+fn literal(list: &Series) -> Outcome<Series> {
     let list = list.list()?;
     let physical = list.get_as_series(0).expect("Python passes one list");
     Ok(from_physical(physical.chunks().clone(), list.inner_dtype()))

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING
 
 import polars as pl
-from polars.plugins import register_plugin_function
 
-from polars_itemsets import _native
+from polars_itemsets import _plugins
 from polars_itemsets._frames import Data
 from polars_itemsets._itemsets import ITEMSET, itemsets_frame
 from polars_itemsets._options import Column, ExpressionOptions, Options, require_type, shows
@@ -39,15 +36,7 @@ def closed_itemsets(expr: Column, **options: Unpack[ExpressionOptions]) -> pl.Ex
     [(1, ['a'], 2, 1), (2, ['c'], 1, 1)]
     """
     checked = Options.of("closed_itemsets", ExpressionOptions, options)
-    values = (None if v is None else _literal(v) for v in (checked.containing, checked.ignore))
-    extras = [checked.weight, *values]
-    call = _call(checked)
-    given = tuple(extra is not None for extra in extras)
-    arguments = {"options": checked.native("closed"), "call": call, "given": given}
-    inputs = [_wrapped(expr), *(extra for extra in extras if extra is not None)]
-    found = _plugin("closed", inputs, arguments, changes_length=True)
-    ended = _plugin("end_run", [pl.field("support")], call, is_elementwise=True)
-    return found.struct.with_fields(ended)
+    return _column(expr).pipe_with_dtype(partial(_plugins.closed, options=checked))
 
 
 def matching_itemsets(
@@ -78,42 +67,15 @@ def matching_itemsets(
     [[0, 1], [1], []]
     """
     checked = Options(multiset=multiset, memory_limit=memory_limit)
-    inputs = [_wrapped(expr), _literal(itemsets_frame(itemsets)[ITEMSET])]
-    arguments = {"call": _call(checked), "multiset": multiset}
-    return _plugin("matches", inputs, arguments, is_elementwise=True)
-
-
-def _call(options: Options) -> dict[str, Any]:
-    """How the calls of a new expression run, with a number that they share."""
-    return {
-        "threads": options.thread_count,
-        "memory_limit": options.memory_limit,
-        "expression": int.from_bytes(os.urandom(7), "little"),
-    }
-
-
-def _literal(values: pl.Series) -> pl.Expr:
-    """All of `values` as one scalar, which each group gets whole."""
-    return pl.lit(values.implode()).first()
-
-
-def _wrapped(expr: Column) -> pl.Expr:
-    """Rust imports a struct chunk by chunk, which avoids the fault that `exportable` describes."""
-    require_type("expr", expr, Column, "a column name or an expression")
-    return pl.struct(expr)
-
-
-def _plugin(
-    name: str, inputs: Sequence[Column], arguments: dict[str, Any], **flags: Any
-) -> pl.Expr:
-    return register_plugin_function(
-        plugin_path=Path(_native.__file__),
-        function_name=name,
-        args=inputs,
-        kwargs=arguments,
-        use_abs_path=True,
-        **flags,
+    wanted = itemsets_frame(itemsets)[ITEMSET]
+    return _column(expr).pipe_with_dtype(
+        partial(_plugins.matches, itemsets=wanted, options=checked)
     )
+
+
+def _column(expr: Column) -> pl.Expr:
+    require_type("expr", expr, Column, "a column name or an expression")
+    return pl.col(expr) if isinstance(expr, str) else expr
 
 
 @pl.api.register_expr_namespace("itemsets")

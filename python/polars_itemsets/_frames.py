@@ -43,14 +43,15 @@ def as_frame(data: Data) -> pl.DataFrame | pl.LazyFrame:
 
 def exportable(column: pl.Series) -> pl.Series:
     """`column` in a form that reaches Rust whole. In importing lists of categories, Polars' crates
-    drop the chunks that hold no value, and pair the others with the wrong rows."""
+    drop the chunks that hold no value, pair the others with the wrong rows, and convert all the
+    values of the column that a slice came from."""
     dtype: Any = column.dtype
     if isinstance(dtype, pl.Array) and dtype.size == 0:
         column = column.arr.to_list()  # The import of these panics.
     while isinstance(dtype, pl.List | pl.Array):
         dtype = dtype.inner
     is_at_risk = isinstance(dtype, pl.Categorical | pl.Enum | pl.BaseExtension)
-    return column.rechunk() if is_at_risk else column
+    return column.gather(pl.int_range(column.len(), eager=True)) if is_at_risk else column
 
 
 def require_columns(schema: Collection[str], argument_name: str, names: Iterable[str]) -> None:

@@ -18,7 +18,7 @@ use crate::arrays::{from_physical, lists};
 use crate::decode::tethered;
 use crate::encode::encode;
 use crate::failure::{Outcome, advising};
-use crate::plugin::{Call, Held, items, items_type, literal};
+use crate::plugin::{Call, Held, items, items_type};
 
 const ADVICE: &str = "Match fewer itemsets, or stream the rows to a file with sink_parquet";
 
@@ -41,7 +41,7 @@ fn matches_type(inputs: &[Field]) -> PolarsResult<Field> {
     Ok(Field::new(inputs[0].name().clone(), DataType::UInt32.implode()))
 }
 
-/// The second input is one list that holds all the itemsets.
+/// The second input is all the itemsets, as an Arrow IPC stream.
 #[polars_expr(output_type_func = matches_type)]
 fn matches(inputs: &[Series], kwargs: Arguments) -> PolarsResult<Series> {
     let matched = match_rows(&items(&inputs[0])?, &inputs[1], &kwargs).map_err(advising(ADVICE))?;
@@ -82,7 +82,10 @@ fn compiled(itemsets: &Series, arguments: &Arguments, control: &Control) -> Outc
     if let Some(compiled) = &*slot {
         return Ok(compiled.clone());
     }
-    let mut itemsets = Itemsets::new(&literal(itemsets)?, arguments.multiset, control)?;
+    let stream = itemsets.binary()?.get(0).expect("Python passes one value");
+    let frame = DataFrame::deserialize_from_reader(&mut std::io::Cursor::new(stream))?;
+    let mut itemsets =
+        Itemsets::new(frame[0].as_materialized_series(), arguments.multiset, control)?;
     let matcher =
         Matcher::new(&std::mem::take(&mut itemsets.wanted.sets), itemsets.wanted.width, control)?;
     Ok(slot.insert(Arc::new((itemsets, matcher))).clone())
