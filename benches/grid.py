@@ -46,7 +46,7 @@ LARGE = _cases(
         "ap_news": [(7, 1)],
         "online_retail": [(33, 1)],
         "zipf_long": [(10, 1)],
-        "connect": [(1500, 1)],
+        "connect": [(1500, 1), (2, 20), (1, 1)],
     }
 )
 
@@ -54,6 +54,5 @@ ASTRONOMICAL = _cases(
     {
         "online_retail": [(1, 1), (5, 10)],
         "dense_long": [(1, 1), (10, 20)],
-        "connect": [(1, 1), (2, 20)],
     }
 )

@@ -68,7 +68,9 @@ impl<'a> Sampler<'a> {
     pub fn sample(&mut self, root: &Frame, children: Range<usize>, effort: Effort) -> Result<Size> {
         let (mut size, mut random) = (Size::default(), fastrand::Rng::with_seed(effort.seed));
         let mut strata = Strata::new();
-        file(&mut strata, root, None, children, 1.0);
+        // Only a large sample can afford strata by the weight that a node has yet to join.
+        let least = if effort.draws > 3 { self.kernel.rules.joined.min } else { 0 };
+        file(&mut strata, root, None, children, 1.0, least);
         let mut child = Frame::default();
         // A child has fewer candidates than its parent, so a stratum is complete when its turn comes.
         while let Some((_, stratum)) = strata.pop_last() {
@@ -87,7 +89,7 @@ impl<'a> Sampler<'a> {
                 if open {
                     let node = Rc::new(std::mem::take(&mut child));
                     self.kernel.work += 1000 + 10 * node.children.len() as u64;
-                    file(&mut strata, &node, Some(&node), node.children.clone(), weight);
+                    file(&mut strata, &node, Some(&node), node.children.clone(), weight, least);
                 }
             }
         }
@@ -95,7 +97,7 @@ impl<'a> Sampler<'a> {
     }
 }
 
-type Strata = BTreeMap<(u32, u32), Vec<Siblings>>;
+type Strata = BTreeMap<[u32; 3], Vec<Siblings>>;
 
 fn file(
     strata: &mut Strata,
@@ -103,11 +105,12 @@ fn file(
     parent: Option<&Rc<Frame>>,
     children: Range<usize>,
     weight: f64,
+    least_joined: u64,
 ) {
-    // A float's leading bits are a logarithm: four steps a doubling for candidates, one for size.
-    let key = |child: usize| {
-        ((child as f32).to_bits() >> 21, (frame.child_size(child) as f32).to_bits() >> 23)
-    };
+    // A float's leading bits are a logarithm, with so many steps a doubling.
+    let scale = |value: usize, steps: u32| (value as f32).to_bits() >> (23 - steps.ilog2());
+    let lacking = scale(least_joined.saturating_sub(frame.all_joined()) as usize, 2);
+    let key = |child: usize| [scale(child, 4), scale(frame.child_size(child), 1), lacking];
     let mut rest = children;
     while let Some(first) = rest.next() {
         let own = key(first);

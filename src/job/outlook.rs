@@ -8,12 +8,12 @@ use crate::estimate::{Effort, Sampler, Size};
 use crate::found::{Detail, Found};
 use crate::plan::Plan;
 use crate::schedule::Schedule;
-use crate::search::Direction;
+use crate::search::{Direction, Task};
 use crate::sink::{Output, Total};
 
-/// About a third of a second each.
-const SEARCH_WORK: f64 = 4e8;
-const SAMPLE_WORK: f64 = 4e8;
+/// About a third of a second, and two thirds.
+const SEARCH_WORK: u64 = 500_000_000;
+const SAMPLE_WORK: f64 = 8e8;
 
 pub struct Outlook {
     pub size: Size,
@@ -27,30 +27,30 @@ impl Job {
         let group = Group::new(self.data, &self.query, false, None, control)?;
         let mut plan = Plan::new(&group.table, self.query.algorithm, Detail::Sizes, control)?;
         let (direction, mut size) = (plan.direction(), Size::of(plan.kernel.found(), 0));
-        let mut sampler = Sampler::new(&group.table, direction, Detail::Sizes, control);
-        let mut effort = Effort { draws: 1, seed: 0, enough: 1e30 };
-        let mut below = plan.sample(&mut sampler, effort)?;
-        // Each round takes about four times the one before; a search that will end needs no more.
-        while sampler.spent() < SAMPLE_WORK / 4.0 && below.work > sampler.spent() * 10.0 {
-            effort = Effort { draws: effort.draws * 4, seed: effort.seed + 1, ..effort };
-            below = plan.sample(&mut sampler, effort)?;
-        }
-        size.add(below, 1.0);
+        let root = plan.root.clone();
 
-        if below.work < 1.5 * SEARCH_WORK {
-            let (floor, mut totals) = (AtomicU64::new(0), Vec::new());
-            let patience = plan.kernel.work + SEARCH_WORK as u64;
-            let schedule = Schedule { patience, ..group.schedule(&floor, control) };
-            let accept =
-                |total: &mut Total, found: &mut Found| total.write(group.origin(control), found);
-            let exact =
-                schedule.run(plan.into_search(control), &mut totals, &Total::default, &accept)?;
-            let mut counted = Size::default();
-            totals.iter().for_each(|total| counted.add(total.0, 1.0));
-            if exact || counted.itemsets > size.itemsets {
-                return Ok(Outlook { size: counted, exact, direction });
+        let (floor, mut totals) = (AtomicU64::new(0), Vec::new());
+        let patience = plan.kernel.work + SEARCH_WORK;
+        let schedule = Schedule { patience, ..group.schedule(&floor, control) };
+        let accept =
+            |total: &mut Total, found: &mut Found| total.write(group.origin(control), found);
+        let exact =
+            schedule.run(plan.into_search(control), &mut totals, &Total::default, &accept)?;
+        let mut counted = Size::default();
+        totals.iter().for_each(|total| counted.add(total.0, 1.0));
+
+        if let (false, Some(Task { frame, .. })) = (exact, root) {
+            // Each round takes about twice the one before, and counts by its number of draws.
+            let mut sampler = Sampler::new(&group.table, direction, Detail::Sizes, control);
+            let (mut sum, mut draws) = (Size::default(), 1);
+            while sampler.spent() < SAMPLE_WORK / 2.0 && draws < 1 << 20 {
+                let effort = Effort { draws, seed: draws as u64, enough: 1e30 };
+                sum.add(sampler.sample(&frame, frame.children.clone(), effort)?, draws as f64);
+                draws *= 2;
             }
+            size.add(sum, 1.0 / (draws - 1) as f64);
         }
-        Ok(Outlook { size, exact: false, direction })
+        let size = if exact || counted.itemsets > size.itemsets { counted } else { size };
+        Ok(Outlook { size, exact, direction })
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::bitsets::{Bitsets, SIZE};
+use super::bitsets::{Bitsets, SIZE, size_of_set};
 use super::report::Mark;
 use crate::lists::Lists;
 
@@ -92,6 +92,12 @@ impl Frame {
             (Form::BySet, _) => self.sets.get(SIZE, child) as usize,
             _ => self.sets.len / 2,
         }
+    }
+
+    /// The weight of all splitters joined so far.
+    pub fn all_joined(&self) -> u64 {
+        let closure = if self.form == Form::ByBit { size_of_set(&self.closure) } else { 0 };
+        self.joined + closure as u64
     }
 
     /// The share of this node's work that is guessed to lie in `children`.
