@@ -80,6 +80,17 @@ pub fn encode(column: &Series, shortest: usize, control: &Control) -> Outcome<(L
     Ok((rows, Vocabulary { items }))
 }
 
+/// Replaces each code by its rank.
+pub fn recode(codes: &mut [u32], ranks: &[u32], control: &Control) -> Outcome<()> {
+    for codes in codes.chunks_mut(STRETCH) {
+        control.check()?;
+        codes
+            .iter_mut()
+            .for_each(|code| *code = ranks.get(*code as usize).copied().unwrap_or(NO_ITEM));
+    }
+    Ok(())
+}
+
 /// The rows' offsets, and where their items are. A group's array holds the whole column's values,
 /// so only what lies between its offsets may be touched.
 fn lay_out(
@@ -154,12 +165,7 @@ impl<'a> Coder<'a> {
         let mut sorted: Vec<_> = keys.into_iter().zip(0..).collect();
         itemsets_core::sorting::sort(&mut sorted, self.control)?;
         (0..).zip(&sorted).for_each(|(rank, &(_, code))| ranks[code as usize] = rank);
-        for codes in self.codes.chunks_mut(STRETCH) {
-            self.control.check()?;
-            codes
-                .iter_mut()
-                .for_each(|code| *code = ranks.get(*code as usize).copied().unwrap_or(NO_ITEM));
-        }
+        recode(&mut self.codes, &ranks, self.control)?;
         Ok(sorted)
     }
 

@@ -14,7 +14,7 @@ use pyo3_polars::PySeries;
 
 use crate::decode::{Decoding, Tether, bytes_each, named_structs, with_decoder};
 use crate::failure::{Outcome, invalid};
-use crate::request::{Options, Request};
+use crate::request::{Inputs, Options, Request};
 use crate::stream::Stream;
 use crate::watch::Run;
 
@@ -79,23 +79,8 @@ impl Job {
 #[pymethods]
 impl Job {
     #[new]
-    #[pyo3(signature = (items, options, run, *, weights=None, groups=None, containing=None, ignore=None, row_values=None))]
-    #[allow(clippy::too_many_arguments, reason = "they are keywords in Python")]
-    fn new(
-        py: Python,
-        items: PySeries,
-        options: Options,
-        run: Run,
-        weights: Option<PySeries>,
-        groups: Option<PySeries>,
-        containing: Option<PySeries>,
-        ignore: Option<PySeries>,
-        row_values: Option<PySeries>,
-    ) -> PyResult<Self> {
-        let [weights, groups, containing, ignore, row_values] =
-            [weights, groups, containing, ignore, row_values]
-                .map(|column| column.map(|column| column.0));
-        let request = Request { items: items.0, weights, groups, containing, ignore, row_values };
+    fn new(py: Python, columns: Inputs, options: Options, run: Run) -> PyResult<Self> {
+        let request = Request::from(columns);
         let (job, decoding) = run.watch(py, |control| request.job(&options, control))?;
         Ok(Self::of(Work::Whole(Box::new(job)), Arc::new(decoding)))
     }

@@ -8,10 +8,11 @@ use itemsets_core::query::{Algorithm, Bounds, Kind, Query, Support};
 use itemsets_core::table::Dataset;
 use polars_core::prelude::*;
 use pyo3::FromPyObject;
+use pyo3_polars::PySeries;
 use serde::Deserialize;
 
 use crate::decode::{Decoding, RowIds};
-use crate::encode::encode;
+use crate::encode::{encode, recode};
 use crate::failure::{Failure, Outcome, invalid};
 
 #[derive(Clone, Copy, Deserialize, FromPyObject)]
@@ -79,12 +80,38 @@ impl Options {
 #[derive(Default)]
 pub struct Request {
     pub items: Series,
+    /// If `items` holds the codes of categories: those that occur, ascending, and their codes.
+    pub categories: Option<(Series, Series)>,
     pub weights: Option<Series>,
     /// For each group, the positions of its rows.
     pub groups: Option<Series>,
     pub containing: Option<Series>,
     pub ignore: Option<Series>,
     pub row_values: Option<Series>,
+}
+
+/// A [`Request`], as Python gives it.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Inputs {
+    items: PySeries,
+    categories: Option<(PySeries, PySeries)>,
+    weights: Option<PySeries>,
+    groups: Option<PySeries>,
+    containing: Option<PySeries>,
+    ignore: Option<PySeries>,
+    row_values: Option<PySeries>,
+}
+
+impl From<Inputs> for Request {
+    fn from(inputs: Inputs) -> Self {
+        let Inputs { items, categories, weights, groups, containing, ignore, row_values } = inputs;
+        let categories = categories.map(|(values, codes)| (values.0, codes.0));
+        let [weights, groups, containing, ignore, row_values] =
+            [weights, groups, containing, ignore, row_values]
+                .map(|column| column.map(|column| column.0));
+        Self { items: items.0, categories, weights, groups, containing, ignore, row_values }
+    }
 }
 
 impl Request {
@@ -97,7 +124,15 @@ impl Request {
             .transpose()?;
         // A generator is judged against its subsets, which short rows can hold.
         let shortest = if query.kind == Kind::Generators { 1 } else { query.length.min as usize };
-        let (mut rows, vocabulary) = encode(&self.items, shortest, control)?;
+        let (mut rows, mut vocabulary) = encode(&self.items, shortest, control)?;
+        if let Some((categories, codes)) = self.categories {
+            let mut ranks = vec![0; vocabulary.items.len()];
+            for (rank, code) in (0..).zip(vocabulary.look_up(&codes, "items")?) {
+                code.into_iter().for_each(|code| ranks[code as usize] = rank);
+            }
+            recode(&mut rows.values, &ranks, control)?;
+            vocabulary.items = categories.rechunk();
+        }
         let items = vocabulary.items.len();
         if let Some(ignore) = &self.ignore {
             let mut wanted = vec![true; items];

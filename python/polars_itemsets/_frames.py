@@ -41,6 +41,12 @@ def as_frame(data: Data) -> pl.DataFrame | pl.LazyFrame:
     return column.to_frame(column.name or ITEMS)
 
 
+def categories_of(dtype: pl.DataType) -> pl.DataType | None:
+    """The type of the items, if `dtype` is that of lists of categories."""
+    inner = dtype.inner if isinstance(dtype, pl.List | pl.Array) else None
+    return inner if isinstance(inner, pl.Categorical | pl.Enum) else None
+
+
 def exportable(column: pl.Series) -> pl.Series:
     """`column` in a form that reaches Rust whole. In importing lists of categories, Polars' crates
     drop the chunks that hold no value, pair the others with the wrong rows, and convert all the

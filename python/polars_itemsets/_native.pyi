@@ -11,18 +11,7 @@ _Piece: TypeAlias = tuple[tuple[int, int], tuple[bool, list[int], tuple[int, int
 
 @final
 class Job:
-    def __new__(
-        cls,
-        items: pl.Series,
-        options: dict[str, Any],
-        run: Run,
-        *,
-        weights: pl.Series | None = None,
-        groups: pl.Series | None = None,
-        containing: pl.Series | None = None,
-        ignore: pl.Series | None = None,
-        row_values: pl.Series | None = None,
-    ) -> Job: ...
+    def __new__(cls, columns: dict[str, Any], options: dict[str, Any], run: Run) -> Job: ...
     def items(self) -> pl.Series: ...
     def mine(self, run: Run) -> pl.Series: ...
     def count(self, run: Run) -> int: ...

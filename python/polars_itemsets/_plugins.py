@@ -13,11 +13,12 @@ import polars as pl
 from polars.plugins import register_plugin_function
 
 from polars_itemsets import _native
+from polars_itemsets._frames import categories_of
 from polars_itemsets._options import Column, Options
 
 
 def closed(rows: pl.Expr, dtype: pl.DataType, *, options: Options) -> pl.Expr:
-    categories, call = _categories(dtype), _call(options)
+    categories, call = categories_of(dtype), _call(options)
     named = {"containing": options.containing, "ignore": options.ignore}
     fields = [_plugin("end_run", [pl.field("support")], call, is_elementwise=True)]
     if isinstance(categories, pl.Enum):
@@ -36,21 +37,15 @@ def closed(rows: pl.Expr, dtype: pl.DataType, *, options: Options) -> pl.Expr:
 
 
 def matches(rows: pl.Expr, dtype: pl.DataType, *, itemsets: pl.Series, options: Options) -> pl.Expr:
-    if _categories(dtype) is not None:
+    if categories_of(dtype) is not None:
         rows = rows.cast(pl.List(pl.String))
-    if _categories(itemsets.dtype) is not None:
+    if categories_of(itemsets.dtype) is not None:
         itemsets = itemsets.cast(pl.List(pl.String))
     # The streaming engine repeats a literal for each row. It shares bytes, but would copy a list.
     stream = itemsets.to_frame().rechunk().write_ipc_stream(None, compression="uncompressed")
     inputs = [_wrapped(rows), pl.lit(stream.getvalue())]
     arguments = {"call": _call(options), "multiset": options.multiset}
     return _plugin("matches", inputs, arguments, is_elementwise=True)
-
-
-def _categories(dtype: pl.DataType) -> pl.DataType | None:
-    """The type of the items, if `dtype` is that of lists of categories."""
-    inner = dtype.inner if isinstance(dtype, pl.List | pl.Array) else None
-    return inner if isinstance(inner, pl.Categorical | pl.Enum) else None
 
 
 def _codes(name: str, values: pl.Series | None, enum: pl.Enum) -> pl.Series | None:

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from polars_itemsets import _native
-from polars_itemsets._frames import Data, as_frame, exportable, listed, require_columns
+from polars_itemsets._frames import (
+    Data,
+    as_frame,
+    categories_of,
+    exportable,
+    listed,
+    require_columns,
+)
 from polars_itemsets._options import Column, Kind, Options, require_type
 from polars_itemsets._progress import Run
 
@@ -71,16 +78,21 @@ class Request:
         return cls(options, item_column, weights, row_values, keys, groups)
 
     def job(self, kind: Kind, run: Run) -> _native.Job:
-        return _native.Job(
-            self.items,
-            self.options.native(kind),
-            run,
-            weights=self.weights,
-            groups=self.groups,
-            containing=self.options.containing,
-            ignore=self.options.ignore,
-            row_values=self.row_values,
-        )
+        items, categories = self.items, None
+        if categories_of(items.dtype) is not None:
+            # Codes cross into Rust as they are; each category would be looked up by its text.
+            used = items.explode(empty_as_null=False).unique().drop_nulls().sort()
+            items, categories = items.to_physical(), (used, used.to_physical())
+        columns = {
+            "items": exportable(items),
+            "categories": categories,
+            "weights": self.weights,
+            "groups": self.groups,
+            "containing": self.options.containing,
+            "ignore": self.options.ignore,
+            "row_values": None if self.row_values is None else exportable(self.row_values),
+        }
+        return _native.Job(columns, self.options.native(kind), run)
 
     def frame(self, result: pl.Series) -> pl.DataFrame:
         # A Map comes back from Rust as the list of its entries.
@@ -136,7 +148,7 @@ def _usable(column: pl.Series) -> pl.Series:
             f"the column {column.name!r} holds Python objects; give it a Polars type, such as "
             "pl.List(pl.String) for items"
         )
-    return exportable(column)
+    return column
 
 
 def _group(
