@@ -81,7 +81,9 @@ class Request:
         items, categories = self.items, None
         if categories_of(items.dtype) is not None:
             # Codes cross into Rust as they are; each category would be looked up by its text.
-            used = items.explode(empty_as_null=False).unique().drop_nulls().sort()
+            # These options keep Polars off its pool of threads, which hangs in a forked process.
+            used = items.explode(empty_as_null=False).unique(maintain_order=True)
+            used = used.drop_nulls().sort(multithreaded=False)
             items, categories = items.to_physical(), (used, used.to_physical())
         columns = {
             "items": exportable(items),
