@@ -37,13 +37,14 @@ impl Dataset {
     pub fn subset(&self, rows: &[u32], numbers: &mut Vec<u32>) -> (Dataset, Vec<u32>) {
         numbers.resize(self.items, DROPPED);
         let entries = rows.iter().map(|&row| self.rows.span(row as usize).len()).sum();
-        let (mut lists, mut codes) = (Lists::with_capacity(rows.len(), entries), Vec::new());
+        let mut lists = Lists::with_capacity(rows.len(), entries);
         rows.iter().for_each(|&row| lists.push(self.rows[row as usize].iter().copied()));
+        let (mut codes, mut distinct) = (vec![0; self.items.min(entries) + 1], 0);
         for &code in &lists.values {
-            if std::mem::replace(&mut numbers[code as usize], 0) == DROPPED {
-                codes.push(code);
-            }
+            codes[distinct] = code;
+            distinct += usize::from(std::mem::replace(&mut numbers[code as usize], 0) == DROPPED);
         }
+        codes.truncate(distinct);
         codes.sort_unstable();
         (0..).zip(&codes).for_each(|(number, &code)| numbers[code as usize] = number);
         lists.values.iter_mut().for_each(|code| *code = numbers[*code as usize]);

@@ -1,5 +1,7 @@
-//! Settles a whole subtree at once, without branches, by tabulating every subset of a few bits or
-//! of a few entries. Most nodes of a search lie in such small subtrees.
+//! Settles a whole subtree at once, without branches, by tabulating every subset of a few bits.
+//! Most nodes of a search lie in such small subtrees.
+
+use std::cell::Cell;
 
 use fearless_simd::prelude::*;
 
@@ -9,14 +11,11 @@ use super::{Kernel, kernel};
 use crate::found::Detail;
 use crate::query::{Bounds, Kind};
 use crate::simd::{
-    Flags, LANES, Lanes, below, count, deposit, extract, load, ones, positions, set_bits, splat,
-    store,
+    Flags, LANES, Lanes, below, count, deposit, extract, load, positions, set_bits, splat, store,
 };
 
 /// The most bits whose subsets are tabulated.
 pub const MAX_AXES: usize = 12;
-/// The most entries that are tested against all cells at once, and not result by result.
-const FEW_ENTRIES: usize = 24;
 const MAX_BLOCKS: usize = (1 << MAX_AXES) / LANES;
 
 #[derive(Clone, Copy)]
@@ -36,16 +35,34 @@ static SUBSET_LANES: [Block; LANES] = {
 };
 
 /// A cell for each subset of the axes, eight to a block.
-#[derive(Default)]
 pub struct Cube {
     /// The weight of the entries that hold the cell, then for each plane the bits that any lacks.
     /// All zero between uses.
-    layers: Vec<[Block; MAX_BLOCKS + 1]>,
+    layers: Vec<Layer>,
+}
+
+type Layer = [Block; MAX_BLOCKS + 1];
+
+thread_local! {
+    /// Clearing new layers would take longer than the search of a small group does.
+    static SPARE_LAYERS: Cell<Vec<Layer>> = const { Cell::new(Vec::new()) };
+}
+
+impl Default for Cube {
+    fn default() -> Self {
+        Self { layers: SPARE_LAYERS.take() }
+    }
+}
+
+impl Drop for Cube {
+    fn drop(&mut self) {
+        SPARE_LAYERS.set(std::mem::take(&mut self.layers));
+    }
 }
 
 /// Bounds on what a cell adds to its frame, as signed lanes compare them.
 #[derive(Clone, Copy)]
-struct Window<S: Simd> {
+pub(super) struct Window<S: Simd> {
     under: Lanes<S>,
     over: Lanes<S>,
 }
@@ -60,7 +77,7 @@ impl<S: Simd> Window<S> {
     }
 
     #[inline(always)]
-    fn holds(self, values: Lanes<S>) -> Flags<S> {
+    pub(super) fn holds(self, values: Lanes<S>) -> Flags<S> {
         below(self.under, values) & below(values, self.over)
     }
 }
@@ -68,7 +85,12 @@ impl<S: Simd> Window<S> {
 impl Kernel<'_> {
     /// The windows for a result's weight of entries, and for its number of bits beyond `fixed`.
     #[inline(always)]
-    fn windows<S: Simd>(&self, simd: S, node: &Frame, fixed: usize) -> (Window<S>, Window<S>) {
+    pub(super) fn windows<S: Simd>(
+        &self,
+        simd: S,
+        node: &Frame,
+        fixed: usize,
+    ) -> (Window<S>, Window<S>) {
         let (joined, remaining) = (self.rules.joined, self.rules.remaining);
         if node.form == Form::ByBit {
             let base = node.joined + fixed as u64;
@@ -80,7 +102,13 @@ impl Kernel<'_> {
 
     /// Records a result; returns whether its items are in the entries and must follow.
     #[inline(always)]
-    fn report_cell<S: Simd>(&mut self, simd: S, node: &Frame, bits: &[u32], weight: u32) -> bool {
+    pub(super) fn report_cell<S: Simd>(
+        &mut self,
+        simd: S,
+        node: &Frame,
+        bits: &[u32],
+        weight: u32,
+    ) -> bool {
         let (size, weight) = (size_of_set(bits) as u64, u64::from(weight));
         let by_bit = node.form == Form::ByBit;
         let (joined, remaining) = if by_bit { (size, weight) } else { (weight, size) };
@@ -234,92 +262,6 @@ impl Kernel<'_> {
         }
         self.reporter.names(simd, names[..held].iter().copied());
     }
-
-    /// Reports the intersections of the first `chosen` entries that lie in no later entry and have
-    /// none of the `finished` bits.
-    #[inline(always)]
-    pub(super) fn set_cube<S: Simd, const W: usize>(
-        &mut self,
-        simd: S,
-        node: &Frame,
-        chosen: usize,
-        finished: &Mask,
-    ) {
-        kernel!(simd, {
-            let (sets, planes) = (&node.sets, node.sets.planes::<W>());
-            let (weight_window, size_window) = self.windows(simd, node, 0);
-            let zero = splat(simd, 0);
-            let mut columns = [&[][..]; MASK_PLANES];
-            for plane in 0..planes {
-                columns[plane] = &sets.column(PLANE + plane)[..sets.len];
-            }
-            let weights = &sets.column(WEIGHT)[..chosen];
-            let blocks = 1 << chosen.saturating_sub(3);
-            let closed = self.rules.kind.is_closed();
-            let at_once = if sets.len <= FEW_ENTRIES || !closed { sets.len } else { chosen };
-            for block in 0..blocks {
-                let cells = positions(simd, block * LANES);
-                let (mut common, mut weight) = ([!zero; MASK_PLANES], zero);
-                for entry in 0..chosen {
-                    let absent = ones((cells & (1 << entry)).simd_eq(0));
-                    weight += !absent & weights[entry];
-                    for plane in 0..planes {
-                        common[plane] &= absent | columns[plane][entry];
-                    }
-                }
-                let (mut size, mut forbidden) = (zero, zero);
-                for plane in 0..planes {
-                    size += common[plane].count_ones();
-                    forbidden |= common[plane] & finished[plane];
-                }
-                let mut passes = weight_window.holds(weight)
-                    & size_window.holds(size)
-                    & forbidden.simd_eq(0)
-                    & below(cells, splat(simd, 1 << chosen));
-                if closed {
-                    // Closed, and no repeat: no entries but the cell's own hold the intersection.
-                    let mut holders = zero;
-                    for entry in 0..at_once {
-                        let mut lacking = zero;
-                        for plane in 0..planes {
-                            lacking |= common[plane] & !columns[plane][entry];
-                        }
-                        holders -= ones(lacking.simd_eq(0));
-                    }
-                    let low_sizes = Lanes::load_array(simd, [0, 1, 1, 2, 1, 2, 2, 3]);
-                    passes &= holders.simd_eq(low_sizes + block.count_ones());
-                }
-                let mut results = passes.to_bitmask();
-                if at_once < sets.len {
-                    for lane in set_bits(results) {
-                        let mut bits = [0; MASK_PLANES];
-                        for plane in 0..planes {
-                            bits[plane] = common[plane][lane];
-                        }
-                        results ^=
-                            u64::from(sets.any_holds::<S, W>(simd, &bits, at_once..sets.len))
-                                << lane;
-                    }
-                }
-                if self.rules.detail == Detail::Count {
-                    self.reporter.found.count += u64::from(results.count_ones());
-                    continue;
-                }
-                for lane in set_bits(results) {
-                    let mut bits = [0; MASK_PLANES];
-                    for plane in 0..planes {
-                        bits[plane] = common[plane][lane];
-                    }
-                    if self.report_cell(simd, node, &bits[..planes], weight[lane]) {
-                        let entries = set_bits((block * LANES + lane) as u64);
-                        self.reporter.names(simd, entries.map(|entry| sets.get(NAME, entry)));
-                    }
-                }
-            }
-            self.work +=
-                (50 + blocks * (10 + (chosen + at_once + sets.len / 4) * (1 + planes))) as u64;
-        })
-    }
 }
 
 #[inline(always)]
@@ -348,11 +290,7 @@ fn heaviest_superset<S: Simd>(simd: S, weights: &[Block], block: usize, blocks: 
 /// Adds (or ORs) every block into the blocks whose numbers are subsets of its own: the zeta
 /// transform, up to three axes a pass.
 #[inline(always)]
-fn fold_supersets<S: Simd, const ADD: bool>(
-    simd: S,
-    layer: &mut [Block; MAX_BLOCKS + 1],
-    blocks: usize,
-) {
+fn fold_supersets<S: Simd, const ADD: bool>(simd: S, layer: &mut Layer, blocks: usize) {
     let mut step = 1;
     while step < blocks {
         step *= match blocks / step {
@@ -366,7 +304,7 @@ fn fold_supersets<S: Simd, const ADD: bool>(
 #[inline(always)]
 fn fold_pass<S: Simd, const ADD: bool, const RADIX: usize>(
     simd: S,
-    layer: &mut [Block; MAX_BLOCKS + 1],
+    layer: &mut Layer,
     blocks: usize,
     step: usize,
 ) -> usize {

@@ -16,6 +16,7 @@ mod maximal;
 mod merge;
 mod overlaps;
 mod report;
+mod set_cube;
 mod singles;
 mod sparse;
 mod stack;
