@@ -10,7 +10,7 @@ use crate::estimate::{Effort, Sampler, Size};
 use crate::found::{Detail, Found};
 use crate::job::{Group, Job, Outputs};
 use crate::plan::Plan;
-use crate::search::{Direction, Kernel, Search, Task};
+use crate::search::{Direction, Form, Kernel, Search, Task};
 use crate::sink::Output;
 use crate::threads;
 
@@ -19,6 +19,8 @@ const PARTS: f64 = 1024.0;
 /// The share of a piece's cost that estimating it may take, on one thread while workers wait.
 const SAMPLING_SHARE: f64 = 0.005;
 const MOST_DRAWS: usize = 16;
+/// The least work of a search, for each element of its root's children, that repays appraising each.
+const ELEMENT_WORK: f64 = 5000.0;
 /// Setting up a group, however small.
 const GROUP_WORK: f64 = 5000.0;
 /// An estimate that needs no more digits.
@@ -137,9 +139,9 @@ pub fn cut(job: &Job, prices: Prices, control: &Control) -> Result<Vec<Vec<Piece
         if cost <= target || job.query.algorithm.is_textbook() {
             parts.add(Piece::Groups(number..number + 1), cost);
         } else if number == last {
-            parts.add_search(number, &mut kept)?;
+            parts.add_search(number, cost, &mut kept)?;
         } else {
-            parts.add_search(number, &mut appraiser(number, &mut scratch)?)?;
+            parts.add_search(number, cost, &mut appraiser(number, &mut scratch)?)?;
         }
     }
     Ok(parts.parts)
@@ -161,12 +163,18 @@ impl Parts {
         let part = self.parts.last_mut().expect("pushed above");
         match (part.last_mut(), piece) {
             (Some(Piece::Groups(earlier)), Piece::Groups(next)) => earlier.end = next.end,
+            (
+                Some(Piece::Subtrees { group, path, children: Some(later), .. }),
+                Piece::Subtrees { group: same, path: place, children: Some(next), .. },
+            ) if (*group, &*path, later.start) == (same, &place, next.end) => {
+                later.start = next.start
+            }
             (_, piece) => part.push(piece),
         }
     }
 
     /// Halves ranges of children, and descends into single ones, until each is cheap enough.
-    fn add_search(&mut self, group: usize, appraiser: &mut Appraiser) -> Result<()> {
+    fn add_search(&mut self, group: usize, whole: f64, appraiser: &mut Appraiser) -> Result<()> {
         let (direction, target) = (appraiser.search.kernel.rules.direction, self.target);
         let piece = |path: &[usize], children| Piece::Subtrees {
             group,
@@ -175,9 +183,20 @@ impl Parts {
             children,
         };
         self.add(piece(&[], None), 0.0);
-        let open = |task: Task, path| (task.frame.children.clone(), Arc::new(task), path);
-        let mut pending: Vec<_> =
-            appraiser.root.take().map(|root| open(root, Vec::new())).into_iter().collect();
+        let open =
+            |task: Task, path: Vec<usize>| (task.frame.children.clone(), Arc::new(task), path);
+        let Some((children, root, _)) = appraiser.root.take().map(|root| open(root, Vec::new()))
+        else {
+            return Ok(());
+        };
+        // In sparse data, one child can hold a thousand times the work of its like, which a sample
+        // of several would miss. So each is appraised alone, where that is cheap beside the search.
+        let elements: usize = children.clone().map(|child| root.frame.child_size(child)).sum();
+        let is_cheap = root.frame.form == Form::Sparse && elements as f64 * ELEMENT_WORK < whole;
+        let step = if is_cheap { 1 } else { children.len().max(1) };
+        let mut pending: Vec<_> = threads::ranges(children, step)
+            .map(|range| (range, root.clone(), Vec::new()))
+            .collect();
         while let Some((children, task, mut path)) = pending.pop() {
             let cost = appraiser.cost(&task, children.clone(), 2.0 * target, |_| target)?;
             // The estimate of a hopeless search is too low, and its parts would never end.

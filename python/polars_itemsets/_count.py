@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 SPECTRUM_COLUMNS = ("length", "support", "count")
 # In units of work, about nanoseconds: well above what Dask spends on a task.
-LEAST_PART = 2e7
+LEAST_PART = 1e7
 
 
 @shows(SpectrumOptions)
