@@ -134,7 +134,7 @@ pub fn cut(job: &Job, prices: Prices, control: &Control) -> Result<Vec<Vec<Piece
     costs.push(kept.whole()?);
 
     let target = (costs.iter().sum::<f64>() / PARTS).max(prices.least_part);
-    let mut parts = Parts { target, parts: Vec::new(), room: 0.0 };
+    let mut parts = Parts { target, pieces: Vec::new(), load: 0.0 };
     for (number, &cost) in costs.iter().enumerate() {
         if cost <= target || job.query.algorithm.is_textbook() {
             parts.add(Piece::Groups(number..number + 1), cost);
@@ -144,33 +144,46 @@ pub fn cut(job: &Job, prices: Prices, control: &Control) -> Result<Vec<Vec<Piece
             parts.add_search(number, cost, &mut appraiser(number, &mut scratch)?)?;
         }
     }
-    Ok(parts.parts)
+    Ok(parts.pack())
 }
 
 struct Parts {
+    /// The most that a piece should cost.
     target: f64,
-    parts: Vec<Vec<Piece>>,
-    room: f64,
+    pieces: Vec<(Piece, f64)>,
+    /// About how many parts of that cost the pieces would fill.
+    load: f64,
 }
 
 impl Parts {
     fn add(&mut self, piece: Piece, cost: f64) {
-        if cost > self.room || self.parts.is_empty() {
-            self.parts.push(Vec::new());
-            self.room = self.target;
-        }
-        self.room -= cost;
-        let part = self.parts.last_mut().expect("pushed above");
-        match (part.last_mut(), piece) {
-            (Some(Piece::Groups(earlier)), Piece::Groups(next)) => earlier.end = next.end,
-            (
-                Some(Piece::Subtrees { group, path, children: Some(later), .. }),
-                Piece::Subtrees { group: same, path: place, children: Some(next), .. },
-            ) if (*group, &*path, later.start) == (same, &place, next.end) => {
-                later.start = next.start
+        self.load += (cost / self.target).min(1.0);
+        self.pieces.push((piece, cost));
+    }
+
+    /// The pieces may add up to more than the first estimate, and then make larger parts.
+    fn pack(self) -> Vec<Vec<Piece>> {
+        let size = self.target * (self.load / PARTS).max(1.0);
+        let (mut parts, mut room) = (Vec::<Vec<Piece>>::new(), -1.0);
+        for (piece, cost) in self.pieces {
+            if cost > room {
+                parts.push(Vec::new());
+                room = size;
             }
-            (_, piece) => part.push(piece),
+            room -= cost;
+            let part = parts.last_mut().expect("pushed above");
+            match (part.last_mut(), piece) {
+                (Some(Piece::Groups(earlier)), Piece::Groups(next)) => earlier.end = next.end,
+                (
+                    Some(Piece::Subtrees { group, path, children: Some(later), .. }),
+                    Piece::Subtrees { group: same, path: place, children: Some(next), .. },
+                ) if (*group, &*path, later.start) == (same, &place, next.end) => {
+                    later.start = next.start
+                }
+                (_, piece) => part.push(piece),
+            }
         }
+        parts
     }
 
     /// Halves ranges of children, and descends into single ones, until each is cheap enough.
@@ -200,7 +213,7 @@ impl Parts {
         while let Some((children, task, mut path)) = pending.pop() {
             let cost = appraiser.cost(&task, children.clone(), 2.0 * target, |_| target)?;
             // The estimate of a hopeless search is too low, and its parts would never end.
-            if cost <= target || self.parts.len() > 4 * PARTS as usize {
+            if cost <= target || self.load > 4.0 * PARTS {
                 self.add(piece(&path, Some(children)), cost);
             } else if children.len() > 1 {
                 let middle = children.start.midpoint(children.end);
