@@ -1,6 +1,6 @@
 """Every kind of data, and every type of item."""
 
-from datetime import date, datetime, time, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from math import inf, nan
 
@@ -45,7 +45,7 @@ VOCABULARIES = [
     *(pl.Series([-inf, 0.1, inf], dtype=dtype) for dtype in (pl.Float16, pl.Float32, pl.Float64)),
     pl.Series([Decimal("-1.25"), Decimal("0.50"), Decimal("1e30")]),
     pl.Series([date(1, 1, 1), date(1970, 1, 1), date(2030, 5, 6)]),
-    pl.Series([datetime(year, 1, 1, tzinfo=timezone.utc) for year in (1960, 2000, 2001)]).cast(
+    pl.Series([datetime(year, 1, 1, tzinfo=UTC) for year in (1960, 2000, 2001)]).cast(
         pl.Datetime("ns", "Asia/Tokyo")
     ),
     pl.Series([time(0), time(1), time(23, 59)]),

@@ -27,6 +27,8 @@ def as_frame(data: Data) -> pl.DataFrame | pl.LazyFrame:
         return data
     if isinstance(data, list | tuple):
         return _from_rows(data)
+    if hasattr(data, "to_frame") and not hasattr(data, "__arrow_c_stream__"):
+        data = pl.Series(data)  # A Series of pandas 2 has no Arrow stream.
     if not hasattr(data, "__arrow_c_stream__"):
         raise TypeError(
             "the data must be a Polars frame or Series, an Arrow table (pandas, PyArrow, DuckDB) "
