@@ -20,7 +20,7 @@ from polars_itemsets._parts import Search
 from polars_itemsets._progress import Run
 from polars_itemsets._request import Request
 
-LONG_RUN = Workload("online_retail", min_support=23)
+LONG_RUN = Workload("online_retail", min_support=24)
 DENSE_AND_SPARSE = [Workload("chess"), Workload("online_retail", min_support=26)]
 SIMULATED_WORKERS = 64
 CHESS_ITEMSETS = 930_851_335
