@@ -14,11 +14,11 @@ from functools import partial
 
 from common import Workload, at_least, parser, row, run_parts, seconds, table, timed, verdict
 from distributed import Client, LocalCluster
-from polars_itemsets import _count, count_closed
-from polars_itemsets._options import Options
-from polars_itemsets._parts import Search
-from polars_itemsets._progress import Run
-from polars_itemsets._request import Request
+from polars_itemsets import count_closed
+from polars_itemsets._api import count as _count
+from polars_itemsets._cluster.parts import Search
+from polars_itemsets._engine.options import Options
+from polars_itemsets._engine.request import Request
 
 LONG_RUN = Workload("online_retail", min_support=24)
 DENSE_AND_SPARSE = [Workload("chess"), Workload("online_retail", min_support=26)]
@@ -55,7 +55,7 @@ def workers(_: Namespace) -> None:
 def task_seconds(workload: Workload) -> tuple[float, list[float]]:
     """The seconds that cutting takes, and those of each task."""
     options = Options(threads=1, progress=False, **workload.thresholds)
-    run = Run(options)
+    run = options.run()
     search = Search(Request.of(workload.column, None, options), run)
     start = time.perf_counter()
     parts = search.cut(_count.LEAST_PART, 0.0, run)

@@ -221,7 +221,7 @@ def test_a_worker_of_another_version_is_named(client, tmp_path, monkeypatch, joi
         return real
 
     if joins_late:
-        monkeypatch.setattr("polars_itemsets._cluster._check_workers", lambda client: None)
+        monkeypatch.setattr("polars_itemsets._cluster.dask._check_workers", lambda client: None)
     real, _ = client.run(claim, "0.0.1").values()
     try:
         with pytest.raises(RuntimeError, match=r"127.0.0.1:\d+ runs polars-itemsets 0.0.1"):

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from oracle import all_but_one, calls, random_baskets
 from polars.testing import assert_frame_equal
 from polars_itemsets import ResultTooLargeError, count_support, mine_closed, mine_generators
-from polars_itemsets._stream import Stream
+from polars_itemsets._api.stream import Stream
 
 SELECTING = ("minlen", "maxlen", "min_support", "max_support", "containing")
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from polars_itemsets import from_categories, from_long, from_onehot
-from polars_itemsets._frames import as_frame, require_columns
+from polars_itemsets._input.frames import as_frame, require_columns
 
 LINES = {"bill": [7, 3, 7], "drink": ["tea", "tea", "gin"], "n": [2, 0, 1], "inn": ["a", "b", "a"]}
 

@@ -18,8 +18,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
-from polars_itemsets import _folder, _native, _sink, mine_closed, sink_closed
-from polars_itemsets._fingerprint import fingerprint
+from polars_itemsets import _native, mine_closed, sink_closed
+from polars_itemsets._api import sink as _sink
+from polars_itemsets._cluster import folder as _folder
+from polars_itemsets._cluster.fingerprint import fingerprint
 
 UNFINISHED = "part-0-unfinished.parquet"
 
@@ -47,7 +49,7 @@ def parts(folder):
 
 def python(script, *arguments):
     """A process that runs `script` with the helpers of this file at hand."""
-    prelude = "from test_sink import *\nfrom polars_itemsets import _sink\n"
+    prelude = "from test_sink import *\nfrom polars_itemsets._api import sink as _sink\n"
     return subprocess.Popen(
         [sys.executable, "-c", prelude + script, *map(str, arguments)],
         cwd=Path(__file__).parent,
@@ -131,7 +133,7 @@ def test_the_folder_holds_what_mine_closed_finds(tmp_path_factory, rows, options
 )
 def test_a_search_cut_below_its_top_level_loses_and_doubles_nothing(shape, algorithm):
     options = _sink.Options(algorithm=algorithm, threads=1)
-    rows, run = random_rows(*shape), _sink.Run(options)
+    rows, run = random_rows(*shape), options.run()
     search = _sink.Search(_sink.Request.of(rows, None, options), run)
     cut = search.cut(1.0, _sink.VALUE_COST, run)
     assert len(cut) > 40

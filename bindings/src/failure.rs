@@ -5,7 +5,7 @@ use polars_core::prelude::PolarsError;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
-pyo3::import_exception!(polars_itemsets._errors, ResultTooLargeError);
+pyo3::import_exception!(polars_itemsets._runtime.errors, ResultTooLargeError);
 
 #[derive(Debug)]
 pub enum Failure {
@@ -84,7 +84,7 @@ impl From<Failure> for PyErr {
             Failure::Core(Error::Invalid(_)) => PyValueError::new_err(message),
             Failure::Core(Error::Interrupted) => PyKeyboardInterrupt::new_err(message),
             Failure::Core(Error::TooLarge { .. }) | Failure::TooLarge { .. } => {
-                ResultTooLargeError::new_err(message)
+                ResultTooLargeError::new_err(("{0}", message))
             }
         }
     }

@@ -25,6 +25,8 @@ mod _native {
     #[pymodule_export]
     use crate::job::Job;
     #[pymodule_export]
+    use crate::memory::available_memory;
+    #[pymodule_export]
     use crate::probes::{
         count_intersections, fill_fresh_memory, instruction_sets, use_instruction_set,
     };
@@ -35,4 +37,7 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+    /// A digest of the Rust source.
+    #[pymodule_export]
+    const BUILD: &str = env!("SOURCE_DIGEST");
 }

@@ -2,6 +2,12 @@
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
+/// The bytes that a call may take unless it is told otherwise.
+#[pyo3::pyfunction]
+pub fn available_memory() -> usize {
+    default_limit()
+}
+
 /// Most of what the machine, the container and the limit on address space leave.
 pub fn default_limit() -> usize {
     let mut system = System::new();

@@ -2,9 +2,10 @@ from typing import Any, Literal, TypeAlias, final
 
 import polars as pl
 
-from polars_itemsets._progress import Run
+from polars_itemsets._runtime.run import Run
 
 VERSION: str
+BUILD: str
 
 _Miner: TypeAlias = Literal["prefix_tree", "tripleeye"]
 _Piece: TypeAlias = tuple[tuple[int, int], tuple[bool, list[int], tuple[int, int] | None] | None]
@@ -32,6 +33,7 @@ class SharedJob:
     def cut(self, least_part: float, value: float, run: Run) -> list[list[_Piece]]: ...
     def part(self, pieces: list[_Piece]) -> Job: ...
 
+def available_memory() -> int: ...
 def job_state(job: Job) -> dict[str, Any]: ...
 def rules(job: Job, options: dict[str, Any], run: Run) -> pl.Series: ...
 def supports(job: Job, asked: dict[str, Any], run: Run) -> pl.Series: ...

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 import polars_itemsets as api
-from polars_itemsets._frames import ITEMS
-from polars_itemsets._options import Kind
+from polars_itemsets._engine.options import Kind
+from polars_itemsets._input.frames import ITEMS
 from polars_itemsets.cli import destination, formats, runs
 from polars_itemsets.cli.job import Found, Job, arguments_checked
 from polars_itemsets.cli.options import READING, SEARCH, takes

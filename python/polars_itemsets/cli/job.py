@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import click
 import polars as pl
 
-from polars_itemsets._frames import ITEMS
-from polars_itemsets._read import read_transactions
-from polars_itemsets._read.numbers import quantities
-from polars_itemsets._read.options import OptionsError
+from polars_itemsets._input.files import read_transactions
+from polars_itemsets._input.files.numbers import quantities
+from polars_itemsets._input.files.options import OptionsError
+from polars_itemsets._input.frames import ITEMS
 from polars_itemsets.cli.options import READING
 
 

@@ -7,8 +7,8 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from polars_itemsets._options import Algorithm, Kind
-from polars_itemsets._read.options import FORMATS, LAYOUTS
+from polars_itemsets._engine.options import Algorithm, Kind
+from polars_itemsets._input.files.options import FORMATS, LAYOUTS
 from polars_itemsets.cli.formats import OUTPUT_FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., Any])

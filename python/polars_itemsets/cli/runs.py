@@ -8,16 +8,15 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import polars as pl
 
-from polars_itemsets import _count
-from polars_itemsets._errors import ResultTooLargeError
-from polars_itemsets._folder import folder_path
-from polars_itemsets._frames import ITEMS
-from polars_itemsets._mine import mine
-from polars_itemsets._options import Kind, Options
-from polars_itemsets._progress import Run
-from polars_itemsets._request import Request
-from polars_itemsets._sink import sink
-from polars_itemsets._stream import Stream
+from polars_itemsets._api import count as _count
+from polars_itemsets._api.mine import mine
+from polars_itemsets._api.sink import sink
+from polars_itemsets._api.stream import Stream
+from polars_itemsets._cluster.folder import folder_path
+from polars_itemsets._engine.options import Kind, Options
+from polars_itemsets._engine.request import Request
+from polars_itemsets._input.frames import ITEMS
+from polars_itemsets._runtime.errors import ResultTooLargeError
 from polars_itemsets.cli import formats
 from polars_itemsets.cli.job import Found, Job, arguments_checked
 
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
 def write_sorted(job: Job, kind: Kind, format: str, out: BinaryIO) -> Found:
     """Mine the whole result, under the memory guard, and then write it."""
     try:
-        with arguments_checked(), Run(options := Options(**job.arguments)) as run:
+        with arguments_checked(), (options := Options(**job.arguments)).run() as run:
             itemsets = mine(kind, job.data, ITEMS, options, run)
     except ResultTooLargeError as error:
         how_far = str(error).partition(". ")[0].replace("memory_limit", "`memory_limit`")
@@ -56,7 +55,7 @@ def count(job: Job, kind: Kind) -> Found:
     """Count itemsets without keeping them."""
     with _cluster(job) as client, arguments_checked():
         request = Request.of(job.data, ITEMS, Options(**job.arguments))
-        with Run(request.options) as run:
+        with request.options.run() as run:
             return Found(_count.count(kind, request, client, run), miner=run.miner)
 
 
@@ -65,7 +64,7 @@ def to_folder(job: Job, folder: str) -> Found:
     with _cluster(job) as client:
         with arguments_checked():
             request = Request.of(job.data, ITEMS, Options(**job.arguments))
-        with Run(request.options) as run:
+        with request.options.run() as run:
             parts = sink(request, folder_path(folder), client, run)
     return Found(parts.select(pl.len()).collect().item(), miner=run.miner)
 

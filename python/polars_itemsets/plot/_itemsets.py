@@ -6,7 +6,7 @@ from collections import Counter
 
 import polars as pl
 
-from .._frames import Data
+from .._input.frames import Data
 from ._altair import alt
 from ._shared import ACCENT, INK, Top, heading, nothing
 

@@ -8,7 +8,7 @@ import polars as pl
 
 import polars_itemsets
 
-from .._frames import Data
+from .._input.frames import Data
 from ._altair import alt
 from ._layout import Slot, arrange
 from ._shared import INK, Top, heading, nothing

@@ -9,7 +9,7 @@ from itertools import takewhile
 
 import polars as pl
 
-from .._frames import Data, as_frame, listed
+from .._input.frames import Data, as_frame, listed
 from ._altair import alt
 
 INK = "#24384f"

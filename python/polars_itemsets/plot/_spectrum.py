@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import polars as pl
 
-from .._frames import Data
+from .._input.frames import Data
 from ._altair import alt
 from ._shared import counted, group_notes, heading, nothing, read_result
 

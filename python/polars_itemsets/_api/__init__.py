@@ -1,0 +1,1 @@
+"""The public functions, in a file for each question that users ask."""

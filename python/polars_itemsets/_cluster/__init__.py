@@ -1,0 +1,1 @@
+"""Searches that are cut into parts: folders, and Dask."""

@@ -1,0 +1,1 @@
+"""Options, requests, and the calls into Rust."""

@@ -1,0 +1,1 @@
+"""From frames, other layouts and files to a list of items in each row."""

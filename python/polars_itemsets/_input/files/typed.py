@@ -1,0 +1,77 @@
+"""Parquet, Arrow and NDJSON files, whose columns have types."""
+
+import io
+import json
+import re
+
+import polars as pl
+
+from polars_itemsets._input.files.layouts import Roles, reshape
+from polars_itemsets._input.files.options import (
+    LAYOUT_CHOICES,
+    Format,
+    Options,
+    OptionsError,
+    excerpt,
+)
+from polars_itemsets._input.frames import ITEMS, listed
+
+
+def read_typed(content: bytes, format: Format, options: Options) -> pl.DataFrame:
+    """The file's list column, or its table reshaped by `options.layout`."""
+    for name in ("separator", "has_header"):
+        if getattr(options, name) is not None:
+            raise OptionsError(f"`{name}` is for CSV files, and this one is {format}")
+    try:
+        table = _read(content, format)
+    except (pl.exceptions.PolarsError, OSError) as error:
+        reason = (format == "ndjson" and _bad_json(content)) or str(error).partition("\n")[0]
+        raise ValueError(f"the file cannot be read as {format}: {reason}") from None
+    roles = Roles.of(table.columns, options)
+    if options.layout in (None, "baskets"):
+        return _with_items(table, roles)
+    return reshape(table, roles, options)
+
+
+def _read(content: bytes, format: Format) -> pl.DataFrame:
+    if format == "parquet":
+        return pl.read_parquet(content)
+    if format == "arrow":
+        read = pl.read_ipc if content.startswith(b"ARROW1") else pl.read_ipc_stream
+        return read(io.BytesIO(content))
+    if re.match(rb"\s*\[\s*[\[{]", content):
+        raise ValueError(
+            "this is one JSON array, and NDJSON has a row a line; `jq -c '.[]'` converts it"
+        )
+    if re.match(rb"\s*\[", content):  # Polars reads only lines that are objects.
+        lines = filter(bytes.strip, content.split(b"\n"))
+        content = b"\n".join(b'{"%b":%b}' % (ITEMS.encode(), line) for line in lines)
+    return pl.read_ndjson(content, infer_schema_length=None)
+
+
+def _bad_json(content: bytes) -> str | None:
+    """The first line that is not JSON. Polars does not say which it is."""
+    for number, line in enumerate(content.decode().split("\n"), start=1):
+        try:
+            json.loads(line.strip() or "null")
+        except json.JSONDecodeError:
+            return f"line {number} is not JSON: {excerpt(line)}"
+    return None
+
+
+def _with_items(table: pl.DataFrame, roles: Roles) -> pl.DataFrame:
+    lists = [name for name, dtype in table.schema.items() if dtype in (pl.List, pl.Array)]
+    if roles.item is None and not lists:
+        others = LAYOUT_CHOICES.partition("\n")[2]
+        raise OptionsError(
+            f"no column holds lists. The first rows:\n{table.head(3)}\nChoose:\n{others}"
+        )
+    name = roles.item or (ITEMS if ITEMS in lists else lists[0] if len(lists) == 1 else None)
+    if name not in lists:
+        raise OptionsError(
+            f"`item` must name a column of lists, and the file's are {listed(lists)}; "
+            "with `id` too, it names the column of items in a long table"
+        )
+    if name != ITEMS and ITEMS in table.columns:
+        raise ValueError(f"{name!r} would be renamed {ITEMS!r}, and the file has such a column")
+    return table.rename({name: ITEMS})

@@ -1,0 +1,1 @@
+"""What every call shares: its errors, and how it runs."""
