@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from string import Formatter
 from typing import Any, Self
 
@@ -56,7 +57,7 @@ class ExplainedError(Exception):
         self.message = Message(template, *values)
         super().__init__(str(self.message))
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
+    def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...]]:
         return type(self), ("{0}", self.message)
 
 
@@ -73,6 +74,16 @@ class DataError(ExplainedError, ValueError):
 
 
 class ResultTooLargeError(ExplainedError, MemoryError):
-    """The result would pass `memory_limit`. The memory that it took has been given back."""
+    """The result would pass `memory_limit`. The memory that it took has been given back.
+
+    Its message is its `cause` and then its `advice`, which an interface may replace with its own.
+    """
 
     __module__ = "polars_itemsets"
+
+    def __init__(self, template: str, *values: object, advice: Message | None = None) -> None:
+        self.cause, self.advice = Message(template, *values), advice
+        super().__init__("{0}" if advice is None else "{0}. {1}", self.cause, advice)
+
+    def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...]]:
+        return partial(type(self), advice=self.advice), ("{0}", self.cause)
