@@ -181,6 +181,6 @@ def test_any_text_gives_rows_or_a_value_error(lines, format):
     try:
         rows = read("\n".join(lines), format=format)
     except ValueError as error:
-        assert type(error).__name__ in ("ValueError", "OptionsError")
+        assert type(error).__name__ in ("ValueError", "OptionError", "DataError")
     else:
         assert rows["items"].dtype == pl.List

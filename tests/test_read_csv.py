@@ -118,7 +118,7 @@ def test_any_text_gives_rows_or_a_value_error(text, options, has_header):
     try:
         rows = read(text, has_header=has_header, **options)
     except ValueError as error:
-        assert type(error).__name__ in ("ValueError", "OptionsError")
+        assert type(error).__name__ in ("ValueError", "OptionError", "DataError")
     else:
         assert rows["items"].dtype == pl.List(pl.String)
 

@@ -7,6 +7,8 @@ from typing import Any, Protocol, TypeAlias
 
 import polars as pl
 
+from polars_itemsets._runtime.errors import Option, OptionError
+
 ITEMS = "items"
 _MOST_NAMES_SHOWN = 20
 
@@ -63,16 +65,19 @@ def exportable(column: pl.Series) -> pl.Series:
 
 
 def require_columns(schema: Collection[str], argument_name: str, names: Iterable[str]) -> None:
-    """Raise a ValueError unless `schema`, or a list of column names, has all of `names`."""
+    """Raise an OptionError unless `schema`, or a list of column names, has all of `names`."""
     for name in names:
         if name in schema:
             continue
         by_lowercase = {column.lower(): column for column in schema}
         alike = get_close_matches(str(name).lower(), by_lowercase, n=1)
         hint = f" (did you mean {by_lowercase[alike[0]]!r}?)" if alike else ""
-        raise ValueError(
-            f"`{argument_name}` names the column {name!r}, which the data lacks{hint}; "
-            f"its columns are {listed(schema)}"
+        raise OptionError(
+            "{0} names the column {1!r}, which the data lacks{2}; its columns are {3}",
+            Option(argument_name),
+            name,
+            hint,
+            listed(schema),
         )
 
 

@@ -3,6 +3,7 @@
 import polars as pl
 
 from polars_itemsets._input.frames import Data, as_frame, exportable, listed
+from polars_itemsets._runtime.errors import OptionError, OptionTypeError
 
 ITEMSET = "itemset"
 
@@ -15,16 +16,20 @@ def itemsets_frame(itemsets: Data) -> pl.DataFrame:
     except TypeError as error:
         is_rows = isinstance(itemsets, list | tuple)
         cause = f": {error}" if is_rows else f", not {type(itemsets).__name__}"
-        raise TypeError(f"`itemsets` must be {wanted}{cause}") from None
+        raise OptionTypeError("{itemsets} must be {0}{1}", wanted, cause) from None
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
     elif frame.width == 1 and not hasattr(itemsets, "columns"):
         frame = frame.to_series().to_frame(ITEMSET)
     if ITEMSET not in frame.columns:
-        raise ValueError(
-            f"`itemsets` has no column {ITEMSET!r}; its columns are {listed(frame.columns)}. "
-            "Rename the one that holds the itemsets, or pass it alone as a Series"
+        raise OptionError(
+            "{itemsets} has no column {0!r}; its columns are {1}. "
+            "Rename the one that holds the itemsets, or pass it alone as a Series",
+            ITEMSET,
+            listed(frame.columns),
         )
     if not isinstance(frame[ITEMSET].dtype, pl.List | pl.Array):
-        raise TypeError(f"each of `itemsets` must be a list of items, not {frame[ITEMSET].dtype}")
+        raise OptionTypeError(
+            "each of {itemsets} must be a list of items, not {0}", frame[ITEMSET].dtype
+        )
     return frame.with_columns(exportable(frame[ITEMSET]))

@@ -14,6 +14,7 @@ from polars_itemsets._input.frames import (
     regroup,
     require_columns,
 )
+from polars_itemsets._runtime.errors import DataError, Message, Option, OptionError, OptionTypeError
 
 Names: TypeAlias = str | Sequence[str]
 Columns: TypeAlias = Names | cs.Selector | None
@@ -68,9 +69,9 @@ def from_long(
     ids = as_names(id, "id")
     kept = [name for name in as_names(keep, "keep") if name not in ids]
     if not ids:
-        raise ValueError("`id` must name at least one column")
+        raise OptionError("{id} must name at least one column")
     if not isinstance(item, str):
-        raise TypeError(f"`item` must be the name of one column, not {item!r}")
+        raise OptionTypeError("{item} must be the name of one column, not {0!r}", item)
     quantities = [] if quantity is None else [quantity]
     for argument, names in {
         "id": ids,
@@ -80,12 +81,14 @@ def from_long(
     }.items():
         require_columns(schema, argument, names)
     if item in ids + kept:
-        raise ValueError(f"the column {item!r} is `item`, so it cannot be in `id` or `keep` too")
+        raise OptionError("the column {0!r} is {item}, so it cannot be in {id} or {keep} too", item)
     _require_free_name(ids + kept)
     if quantity is not None and not schema[quantity].is_numeric():
-        raise TypeError(
-            f"`quantity` must be a column of numbers, but {quantity!r} is {schema[quantity]}; "
-            f"convert it with pl.col({quantity!r}).cast(pl.Int64)"
+        raise OptionTypeError(
+            "{quantity} must be a column of numbers, but {0!r} is {1}; "
+            "convert it with pl.col({0!r}).cast(pl.Int64)",
+            quantity,
+            schema[quantity],
         )
 
     def gather(lines: pl.DataFrame) -> pl.DataFrame:
@@ -134,9 +137,11 @@ def from_onehot(
     names, others = _split_columns(schema, possible if columns is None else columns)
     for name in names:
         if not (schema[name].is_numeric() or schema[name] in (pl.Boolean, pl.Null)):
-            raise TypeError(
-                f"a one-hot column must be Boolean or numeric, but {name!r} is {schema[name]}; "
-                "leave it out of `columns`, or use from_categories"
+            raise OptionTypeError(
+                "a one-hot column must be Boolean or numeric, but {0!r} is {1}; "
+                "leave it out of {columns}, or use from_categories",
+                name,
+                schema[name],
             )
 
     def gather(table: pl.DataFrame) -> pl.DataFrame:
@@ -185,7 +190,9 @@ def as_names(names: Names, argument: str) -> list[str]:
     """One column name or several, as a list without repeats."""
     given = list(names) if isinstance(names, list | tuple) else [names]
     if not all(isinstance(name, str) for name in given):
-        raise TypeError(f"`{argument}` must be a column name or a list of them, not {names!r}")
+        raise OptionTypeError(
+            "{0} must be a column name or a list of them, not {1!r}", Option(argument), names
+        )
     return list(dict.fromkeys(map(str, given)))
 
 
@@ -221,9 +228,10 @@ def _split_columns(schema: pl.Schema, columns: Names | cs.Selector) -> tuple[lis
         names = as_names(columns, "columns")
         require_columns(schema, "columns", names)
     if not names:
-        raise ValueError(
-            f"no column gives items; the data has {listed(schema)}. `columns` chooses among them: "
-            "Boolean or 0/1 ones for from_onehot, any for from_categories"
+        raise DataError(
+            "no column gives items; the data has {0}. {columns} chooses among them: "
+            "Boolean or 0/1 ones for from_onehot, any for from_categories",
+            listed(schema),
         )
     chosen = set(names)
     others = [name for name in schema if name not in chosen]
@@ -237,9 +245,11 @@ def _gather_lines(
     for name in ids:
         missing = _nan_as_null(lines[name]).is_null()
         if missing.any():
-            raise ValueError(
-                f"`id` column {name!r} has no value in {_first_line(lines, missing)}; fill it in, "
-                f"or drop such lines with .drop_nulls({name!r})"
+            raise DataError(
+                "{id} column {0!r} has no value in {1}; fill it in, "
+                "or drop such lines with .drop_nulls({0!r})",
+                name,
+                _first_line(lines, missing),
             )
     values = _nan_as_null(lines[item])
     items = _at(lines.columns, [item])
@@ -283,16 +293,21 @@ def _checked_quantities(lines: pl.DataFrame, name: str, has_item: pl.Series) -> 
     }
     for fault, (wrong, condition) in faults.items():
         if wrong.any():
-            raise ValueError(
-                f"`quantity` is {fault} in {_first_line(lines, wrong)}; leave `quantity` out, "
-                f"or first drop such lines with .filter({condition})"
+            raise DataError(
+                "{quantity} is {0} in {1}; leave {quantity} out, "
+                "or first drop such lines with .filter({2})",
+                fault,
+                _first_line(lines, wrong),
+                condition,
             )
     quantities = quantities.fill_null(0) * has_item
     if not quantities.sum() <= MOST_REPEATS + lines.height:
-        raise ValueError(
-            f"`quantity` would add more than {MOST_REPEATS:,} items, the most from "
-            f"{_first_line(lines, quantities == quantities.max())}; leave `quantity` out, "
-            f"or first cap it with .with_columns({column}.clip(upper_bound=100))"
+        raise DataError(
+            "{quantity} would add more than {0:,} items, the most from {1}; leave {quantity} out, "
+            "or first cap it with .with_columns({2}.clip(upper_bound=100))",
+            MOST_REPEATS,
+            _first_line(lines, quantities == quantities.max()),
+            column,
         )
     return quantities.cast(pl.UInt32)
 
@@ -302,9 +317,12 @@ def _only_value(rows: pl.DataFrame, ids: list[str], name: str) -> pl.Series:
     if len(varying):
         row = rows.row(varying[0], named=True)
         key = {id_name: row[id_name] for id_name in ids}
-        raise ValueError(
-            f"`keep` column {name!r} varies within the id {key}, where it is {row[name][0]!r} and "
-            f"{row[name][1]!r}; add it to `id`, or leave it out of `keep`"
+        raise DataError(
+            "{keep} column {0!r} varies within the id {1}, where it is {2!r} and {3!r}; "
+            "add it to {id}, or leave it out of {keep}",
+            name,
+            key,
+            *row[name][:2],
         )
     return rows[name].list.first()
 
@@ -340,22 +358,29 @@ def _check_marks(marks: pl.DataFrame, counts: bool) -> None:
     wrong = marks.filter((times < 0) | (times != times.floor()) if counts else times != 1)
     if wrong.height:
         name, _, value = wrong.row(0)
-        allowed = "whole numbers from 0" if counts else "0 and 1 (`counts=True` allows repeats)"
-        raise ValueError(
-            f"the column {name!r} holds {value:.15g}, but a one-hot column has only {allowed}; "
-            "if it is no item, name the items in `columns`"
+        marks_only = Message("0 and 1 ({0} allows repeats)", Option("counts", True))
+        raise DataError(
+            "the column {0!r} holds {1:.15g}, but a one-hot column has only {2}; "
+            "if it is no item, name the items in {columns}",
+            name,
+            value,
+            "whole numbers from 0" if counts else marks_only,
         )
     if marks["times"].sum() > MOST_REPEATS + marks.height:
         name, _, value = marks.top_k(1, by="times").row(0)
-        raise ValueError(
-            f"`counts=True` would add more than {MOST_REPEATS:,} items, the most from the column "
-            f"{name!r}, which holds {value:.15g}; cap it, or leave it out of `columns`"
+        raise DataError(
+            "{0} would add more than {1:,} items, the most from the column "
+            "{2!r}, which holds {3:.15g}; cap it, or leave it out of {columns}",
+            Option("counts", True),
+            MOST_REPEATS,
+            name,
+            value,
         )
 
 
 def _as_text(column: pl.Expr, name: str, dtype: pl.DataType) -> pl.Expr:
     if dtype.is_nested() or dtype == pl.Object:
-        raise TypeError(
-            f"the column {name!r} is {dtype}, not a category; leave it out of `columns`"
+        raise OptionTypeError(
+            "the column {0!r} is {1}, not a category; leave it out of {columns}", name, dtype
         )
     return column.dt.to_string("polars") if dtype == pl.Duration else column.cast(pl.String)

@@ -10,8 +10,8 @@ import polars as pl
 
 from polars_itemsets._input.files import read_transactions
 from polars_itemsets._input.files.numbers import quantities
-from polars_itemsets._input.files.options import OptionsError
 from polars_itemsets._input.frames import ITEMS
+from polars_itemsets._runtime.errors import OptionError
 from polars_itemsets.cli.options import READING
 
 
@@ -79,7 +79,7 @@ def _read(file: str, reading: dict[str, Any], carried: dict[str, str]) -> pl.Dat
     keep = (*reading.pop("keep", ()), *carried)
     try:
         data = read_transactions(file, keep=keep, **reading)
-    except OptionsError as error:
+    except OptionError as error:
         message = str(error)
         for column, name in carried.items():
             message = message.replace(

@@ -12,11 +12,11 @@ from polars_itemsets._input.files.options import (
     Column,
     Format,
     Layout,
-    Options,
-    OptionsError,
+    ReadOptions,
 )
 from polars_itemsets._input.files.source import Source, ending, load, plain_text
 from polars_itemsets._input.files.typed import read_typed
+from polars_itemsets._runtime.errors import Option, OptionError
 
 _BY_ENDING: dict[str, Format] = {
     ".csv": "csv",
@@ -108,7 +108,7 @@ def read_transactions(
     [('007', ['tea', 'gin'])]
     """
     ids = _as_tuple(id)
-    options = Options(
+    options = ReadOptions(
         layout=layout or ("long" if ids and item is not None else None),
         id=ids,
         item=item,
@@ -120,9 +120,9 @@ def read_transactions(
         separator=separator,
     )
     if format is not None and format not in FORMATS:
-        raise OptionsError(f"`format` must be one of {', '.join(FORMATS)}, not {format!r}")
+        raise OptionError("{format} must be one of {0}, not {1!r}", ", ".join(FORMATS), format)
     if not isinstance(skip_lines, int) or skip_lines < 0:
-        raise OptionsError(f"`skip_lines` must be a whole number from 0, not {skip_lines!r}")
+        raise OptionError("{skip_lines} must be a whole number from 0, not {0!r}", skip_lines)
 
     content = load(path, encoding)
     by_start = (found for start, found in _BY_START.items() if content.startswith(start))
@@ -136,7 +136,7 @@ def read_transactions(
     if format in ("csv", "tsv"):
         return read_delimited(content, options, tabs=format == "tsv")
     if given := options.given():
-        raise OptionsError(f"`{given[0]}` is for tables, and this file is {format}")
+        raise OptionError("{0} is for tables, and this file is {1}", Option(given[0]), format)
     readers = {"fimi": fimi.read_fimi, "spmf": fimi.read_spmf, "cxt": cxt.read_cxt}
     rows = fimi.read_unlabelled(content) if format is None else readers[format](content)
     Roles.of(rows.columns, options)  # These formats keep every column, but `keep` may name others.
@@ -149,7 +149,7 @@ def _as_tuple(columns: Column | Sequence[Column] | None) -> tuple[Column, ...]:
     return (columns,) if isinstance(columns, str | int) else tuple(columns)
 
 
-def _text_format(text: bytes, options: Options) -> Format | None:
+def _text_format(text: bytes, options: ReadOptions) -> Format | None:
     """The format of text whose name does not tell it. None stands for lines of words."""
     if text[:4096].lstrip().startswith((b'{"', b'{ "', b'["')):
         return "ndjson"

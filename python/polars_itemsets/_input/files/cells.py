@@ -10,6 +10,7 @@ import polars as pl
 
 from polars_itemsets._input.files.options import ambiguous, excerpt
 from polars_itemsets._input.files.source import for_polars
+from polars_itemsets._runtime.errors import DataError, Message, Option
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 1 << 18
@@ -131,12 +132,16 @@ class Cells:
             )
 
 
-def too_many_cells(number: int, cells: list[str], separator: str) -> ValueError:
+def too_many_cells(number: int, cells: list[str], separator: str) -> DataError:
     """The error for a record that runs past the header."""
-    return ValueError(
-        f"line {number} has more cells than the header: {excerpt(separator.join(cells))}\n"
-        f"Quote cells that hold {separator!r}. If the header is further down, pass `skip_lines`; "
-        "if a column has no name, give it one; if lines are lists of items, `layout='baskets'`"
+    return DataError(
+        "line {0} has more cells than the header: {1}\n"
+        "Quote cells that hold {2!r}. If the header is further down, pass {skip_lines}; "
+        "if a column has no name, give it one; if lines are lists of items, {3}",
+        number,
+        excerpt(separator.join(cells)),
+        separator,
+        Option("layout", "baskets"),
     )
 
 
@@ -156,7 +161,8 @@ def _separator(text: bytes, tabs: bool, ragged: bool) -> str:
         table = list(dropwhile(lambda line: not any(mark in line for mark in found), lines))
         found = [mark for mark in found if _splits_evenly(table, mark)] or found
     if len(found) > 1:
-        choices = "\n".join(f"  `separator={mark!r}`" for mark in found)
+        template = "\n".join(f"  {{{at}}}" for at in range(len(found)))
+        choices = Message(template, *(Option("separator", mark) for mark in found))
         raise ambiguous(text, "more than one character may separate this file's cells", choices)
     if found:
         return found[0]
@@ -164,7 +170,10 @@ def _separator(text: bytes, tabs: bool, ragged: bool) -> str:
         raise ambiguous(
             text,
             "each line is one quoted cell, with commas inside",
-            "  `separator=','`  a line is one item; if it is several, remove the quotes",
+            Message(
+                "  {0}  a line is one item; if it is several, remove the quotes",
+                Option("separator", ","),
+            ),
         )
     # The head has lines of one cell only, and the rest of the file may not.
     return next((mark for mark in _SEPARATORS if mark.encode() in text[_HEAD_BYTES:]), ",")

@@ -10,15 +10,16 @@ import polars as pl
 from polars_itemsets._input.files.cells import HEAD_LINES, Cells, too_many_cells
 from polars_itemsets._input.files.layouts import Roles, reshape
 from polars_itemsets._input.files.numbers import onehot_numbers, quantities
-from polars_itemsets._input.files.options import LAYOUT_CHOICES, Options, OptionsError, ambiguous
+from polars_itemsets._input.files.options import LAYOUT_CHOICES, ReadOptions, ambiguous
 from polars_itemsets._input.frames import ITEMS
+from polars_itemsets._runtime.errors import DataError, Message, Option, OptionError
 
 _INDEX = "index"
 _NUMBERED = re.compile(r"(?:item|product|article|column|v)[ _]?\d+", re.IGNORECASE)
 _TOTAL = re.compile(r"(?:grand )?totals?:?", re.IGNORECASE)
 
 
-def read_delimited(text: bytes, options: Options, *, tabs: bool) -> pl.DataFrame:
+def read_delimited(text: bytes, options: ReadOptions, *, tabs: bool) -> pl.DataFrame:
     """Rows from a table whose cells are all text."""
     if options.layout is None:
         raise ambiguous(text, "a table can hold rows in several layouts", LAYOUT_CHOICES)
@@ -37,9 +38,9 @@ def read_delimited(text: bytes, options: Options, *, tabs: bool) -> pl.DataFrame
     return reshape(table, roles, options)
 
 
-def _baskets(cells: Cells, options: Options) -> pl.DataFrame:
+def _baskets(cells: Cells, options: ReadOptions) -> pl.DataFrame:
     if options.item is not None:
-        raise OptionsError("in a CSV file, `item` is for `layout='long'`")
+        raise OptionError("in a CSV file, {item} is for {0}", Option("layout", "long"))
     head = cells.head()
     if options.has_header is None:
         _require_rows_from_the_start(cells)
@@ -50,9 +51,12 @@ def _baskets(cells: Cells, options: Options) -> pl.DataFrame:
         names = ["id" if str(at) == str(options.id[0]) else name for at, name in enumerate(names)]
     try:
         roles = Roles.of(names, options)
-    except OptionsError as error:
-        hint = "" if header else ". Baskets have no header unless `has_header=True`"
-        raise OptionsError(f"{error}{hint}") from None
+    except OptionError as error:
+        if header:
+            raise
+        raise OptionError(
+            "{0}. Baskets have no header unless {1}", error.message, Option("has_header", True)
+        ) from None
     keys = {names.index(name): name for name in roles.ids + roles.keep}
 
     lines, split = cells.lists()
@@ -76,11 +80,11 @@ def _require_rows_from_the_start(cells: Cells) -> None:
     """Any line can be a basket, so ask about those that look like a title or a header."""
     records = list(islice(cells.records(), HEAD_LINES))
     rows = [[cell for cell in row if cell] for _, row in records]
-    is_row = "  `has_header=False`  every line is a row"
+    is_row = Message("  {0}  every line is a row", Option("has_header", False))
 
     numbered = [sum(bool(_NUMBERED.fullmatch(cell)) for cell in row) for row in rows]
     if len(rows) > 1 and numbered[0] > 1 and not any(numbered[1:]):
-        choices = f"  `has_header=True`   it is one\n{is_row}"
+        choices = Message("  {0}   it is one\n{1}", Option("has_header", True), is_row)
         raise ambiguous(cells.text, "the first line looks like a header", choices)
 
     remarks = len(list(takewhile(lambda row: row[0].startswith("# "), rows)))
@@ -91,7 +95,8 @@ def _require_rows_from_the_start(cells: Cells) -> None:
     if 0 < titles < len(rows) and all(
         row[0] not in seen_below and (remarks or len(row) == 1) for row in rows[:titles]
     ):
-        choices = f"  `skip_lines={records[titles - 1][0]}`      pass over it\n{is_row}"
+        skip = Option("skip_lines", records[titles - 1][0])
+        choices = Message("  {0}      pass over it\n{1}", skip, is_row)
         raise ambiguous(cells.text, "the file seems to start with a title", choices)
 
 
@@ -103,7 +108,7 @@ def _without_total(table: pl.DataFrame, roles: Roles) -> pl.DataFrame:
     return table.head(-1) if _TOTAL.fullmatch(label) else table
 
 
-def _table(cells: Cells, options: Options) -> tuple[pl.DataFrame, list[str]]:
+def _table(cells: Cells, options: ReadOptions) -> tuple[pl.DataFrame, list[str]]:
     """The table under its header's names, and its index column if it has one."""
     head = cells.head()
     if not head:
@@ -135,7 +140,7 @@ def _table(cells: Cells, options: Options) -> tuple[pl.DataFrame, list[str]]:
     return table, [table.columns[first]] if has_index else []
 
 
-def _title_count(head: list[list[str]], options: Options) -> int:
+def _title_count(head: list[list[str]], options: ReadOptions) -> int:
     """How many lines lie above the header. A title is a line with one cell, above wider ones."""
     found = _line_with_names(head, options)
     if found is not None:
@@ -143,14 +148,14 @@ def _title_count(head: list[list[str]], options: Options) -> int:
     return next((at for at, cells in enumerate(head) if any(cells[1:])), 0)
 
 
-def _line_with_names(head: list[list[str]], options: Options) -> int | None:
+def _line_with_names(head: list[list[str]], options: ReadOptions) -> int | None:
     """The first line that holds all the column names that the caller gave."""
     asked = {name.casefold() for name in options.column_names() if not name.isdecimal()}
     lines = (at for at, cells in enumerate(head) if asked <= set(map(str.casefold, cells)))
     return next(lines, None) if asked else None
 
 
-def _names(header: list[str], width: int, options: Options) -> list[str]:
+def _names(header: list[str], width: int, options: ReadOptions) -> list[str]:
     """A distinct name per column, in the caller's letter case where only that differs."""
     asked = options.column_names()
     spelling = {name.casefold(): name for name in asked if name not in header}
@@ -160,8 +165,11 @@ def _names(header: list[str], width: int, options: Options) -> list[str]:
     all_are_read = options.layout in ("onehot", "categories") and options.columns is None
     for name, count in counts.items():
         if name and count > 1 and (all_are_read or name in asked):
-            raise ValueError(
-                f"the header has {count} columns called {name!r}; rename them, or pass "
-                "`has_header=False` if the first line is no header"
+            raise DataError(
+                "the header has {0} columns called {1!r}; rename them, or pass "
+                "{2} if the first line is no header",
+                count,
+                name,
+                Option("has_header", False),
             )
     return [name if name and counts[name] == 1 else f"column_{at}" for at, name in enumerate(names)]

@@ -6,6 +6,7 @@ from polars_itemsets import _native
 from polars_itemsets._input.files.options import LAYOUT_CHOICES, ambiguous, excerpt
 from polars_itemsets._input.files.source import for_polars
 from polars_itemsets._input.frames import ITEMS
+from polars_itemsets._runtime.errors import Message, Option
 from polars_itemsets._runtime.run import Run
 
 _SPMF_REMARK = r"^[#%@]"
@@ -57,7 +58,11 @@ def read_unlabelled(text: bytes) -> pl.DataFrame:
         raise ambiguous(
             text,
             "it is not clear what separates the items of this file",
-            f"  `format='fimi'`        spaces do, and nothing else\n{LAYOUT_CHOICES}",
+            Message(
+                "  {0}        spaces do, and nothing else\n{1}",
+                Option("format", "fimi"),
+                LAYOUT_CHOICES,
+            ),
         )
     return read_fimi(text)
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from polars_itemsets._input.files.options import Column, Options, OptionsError
+from polars_itemsets._input.files.options import Column, ReadOptions
 from polars_itemsets._input.frames import ITEMS, listed, require_columns
 from polars_itemsets._input.reshape import from_categories, from_long, from_onehot
+from polars_itemsets._runtime.errors import Option, OptionError
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Roles:
     columns: list[str]
 
     @staticmethod
-    def of(names: list[str], options: Options) -> "Roles":
+    def of(names: list[str], options: ReadOptions) -> "Roles":
         """Look the options up among a table's `names`. `columns` is by default all the rest."""
 
         def find(argument: str, columns: Iterable[Column | None]) -> list[str]:
@@ -35,11 +36,11 @@ class Roles:
         rest = [name for name in names if name not in ids + keep]
         columns = rest if options.columns is None else find("columns", options.columns)
         if options.layout == "baskets" and ITEMS in ids + keep:
-            raise OptionsError(f"the result's lists are called {ITEMS!r}, so no key can be")
+            raise OptionError("the result's lists are called {0!r}, so no key can be", ITEMS)
         return Roles(ids, keep, item, quantity, columns)
 
 
-def reshape(table: pl.DataFrame, roles: Roles, options: Options) -> pl.DataFrame:
+def reshape(table: pl.DataFrame, roles: Roles, options: ReadOptions) -> pl.DataFrame:
     """Rows from a table in the long, one-hot or categories layout."""
     if roles.item is not None:
         return from_long(table, roles.ids, roles.item, quantity=roles.quantity, keep=roles.keep)
@@ -54,14 +55,14 @@ def reshape(table: pl.DataFrame, roles: Roles, options: Options) -> pl.DataFrame
 
 def _name(names: list[str], argument: str, column: Column) -> str:
     if isinstance(column, str) and (column in names or not column.isdecimal()):
-        try:
-            require_columns(names, argument, [column])
-        except ValueError as error:
-            raise OptionsError(str(error)) from None
+        require_columns(names, argument, [column])
         return column
     if not 0 <= int(column) < len(names):
-        raise OptionsError(
-            f"`{argument}` is column {column}, but columns count from 0 and the file has "
-            f"{len(names)}: {listed(names)}"
+        raise OptionError(
+            "{0} is column {1}, but columns count from 0 and the file has {2}: {3}",
+            Option(argument),
+            column,
+            len(names),
+            listed(names),
         )
     return names[int(column)]

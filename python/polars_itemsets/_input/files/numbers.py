@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from polars_itemsets._runtime.errors import DataError, Option
+
 # Spreadsheets write TRUE and FALSE in their own language.
 _YES = "true t yes y x ✓ ✔ wahr ja vrai oui verdadero sí si vero verdadeiro sim waar"
 _NO = "false f no n falsch nein faux non falso não onwaar nee na n/a #n/a nan null none ? -"
@@ -16,9 +18,12 @@ def quantities(cells: pl.Series, argument: str = "quantity") -> pl.Series:
     numbers = cells.to_frame().select(_number(pl.first())).to_series()
     wrong = cells.filter(numbers.is_null()).drop_nulls()
     if len(wrong):
-        raise ValueError(
-            f"`{argument}` column {cells.name!r} holds {wrong[0]!r}, which is not plainly a "
-            "number; write it without units, thousands separators or exactly three decimals"
+        raise DataError(
+            "{0} column {1!r} holds {2!r}, which is not plainly a "
+            "number; write it without units, thousands separators or exactly three decimals",
+            Option(argument),
+            cells.name,
+            wrong[0],
         )
     return numbers
 
@@ -42,9 +47,11 @@ def onehot_numbers(table: pl.DataFrame, names: list[str], *, named: bool) -> pl.
             marks[column.name] = found
         elif named or 2 * found.count() >= column.count():
             value = column.filter(found.is_null()).drop_nulls()[0]
-            raise ValueError(
-                f"the one-hot column {column.name!r} holds {value!r}, which is neither a number "
-                "nor true or false; if the column is no item, name it in `id` or `keep`"
+            raise DataError(
+                "the one-hot column {0!r} holds {1!r}, which is neither a number "
+                "nor true or false; if the column is no item, name it in {id} or {keep}",
+                column.name,
+                value,
             )
     return pl.DataFrame(list(marks.values()))
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
+from polars_itemsets._runtime.errors import Message, Option, OptionError, OptionTypeError
+
 Layout: TypeAlias = Literal["baskets", "long", "onehot", "categories"]
 Format: TypeAlias = Literal["csv", "tsv", "fimi", "spmf", "cxt", "parquet", "arrow", "ndjson"]
 Column: TypeAlias = str | int
@@ -11,11 +13,17 @@ Column: TypeAlias = str | int
 LAYOUTS: tuple[Layout, ...] = get_args(Layout)
 FORMATS: tuple[Format, ...] = get_args(Format)
 
-LAYOUT_CHOICES = """\
-  `layout='baskets'`     a line is a row, and each cell an item
-  `layout='long'`        a line per item of a row; name the columns with `id` and `item`
-  `layout='onehot'`      a column per item, holding 0/1 or TRUE/FALSE
-  `layout='categories'`  an ordinary table, whose cells become items column=value"""
+TABLE_CHOICES = Message(
+    "  {0}        a line per item of a row; name the columns with {id} and {item}\n"
+    "  {1}      a column per item, holding 0/1 or TRUE/FALSE\n"
+    "  {2}  an ordinary table, whose cells become items column=value",
+    *(Option("layout", layout) for layout in ("long", "onehot", "categories")),
+)
+LAYOUT_CHOICES = Message(
+    "  {0}     a line is a row, and each cell an item\n{1}",
+    Option("layout", "baskets"),
+    TABLE_CHOICES,
+)
 
 _LAYOUTS_THAT_TAKE = {
     "item": ("long", "baskets"),
@@ -25,12 +33,8 @@ _LAYOUTS_THAT_TAKE = {
 }
 
 
-class OptionsError(ValueError):
-    """The options contradict each other, or do not settle how to read the file."""
-
-
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     """The arguments of `read_transactions` that describe a table."""
 
     layout: Layout | None
@@ -45,19 +49,23 @@ class Options:
 
     def __post_init__(self) -> None:
         if self.layout is not None and self.layout not in LAYOUTS:
-            raise OptionsError(f"`layout` cannot be {self.layout!r}; choose:\n{LAYOUT_CHOICES}")
+            raise OptionError("{layout} cannot be {0!r}; choose:\n{1}", self.layout, LAYOUT_CHOICES)
         if self.layout == "long" and (not self.id or self.item is None):
-            raise OptionsError("`layout='long'` needs `id` and `item`, to name those columns")
+            raise OptionError(
+                "{0} needs {id} and {item}, to name those columns", Option("layout", "long")
+            )
         for name, layouts in _LAYOUTS_THAT_TAKE.items():
             if self._has(name) and self.layout not in layouts and (self.layout or name != "item"):
-                raise OptionsError(f"`{name}` is for `layout={layouts[0]!r}`")
+                raise OptionError("{0} is for {1}", Option(name), Option("layout", layouts[0]))
         for column in self._columns():
             if isinstance(column, bool) or not isinstance(column, str | int | None):
-                raise TypeError(f"a column is given by its name or its position, not as {column!r}")
+                raise OptionTypeError(
+                    "a column is given by its name or its position, not as {0!r}", column
+                )
         separator = self.separator
         if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
-            raise OptionsError(
-                f"`separator` must be one ASCII character other than a quote, not {separator!r}"
+            raise OptionError(
+                "{separator} must be one ASCII character other than a quote, not {0!r}", separator
             )
 
     def given(self) -> list[str]:
@@ -76,11 +84,11 @@ class Options:
         return value is not None and value is not False and value != ()
 
 
-def ambiguous(text: bytes, doubt: str, choices: str) -> OptionsError:
+def ambiguous(text: bytes, doubt: str, choices: Message) -> OptionError:
     """The error for a file that can be read in several ways."""
     lines = [line for line in text[:8192].decode(errors="ignore").split("\n") if line.strip()]
     shown = "\n".join(f"  | {excerpt(line)}" for line in lines[:4])
-    return OptionsError(f"{doubt}. It begins:\n{shown}\nChoose:\n{choices}")
+    return OptionError("{0}. It begins:\n{1}\nChoose:\n{2}", doubt, shown, choices)
 
 
 def excerpt(line: str) -> str:

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, TypeAlias
 
-from polars_itemsets._input.files.options import OptionsError
+from polars_itemsets._runtime.errors import DataError, Option, OptionError, OptionTypeError
 
 Source: TypeAlias = str | PathLike[str] | IO[bytes] | IO[str]
 
@@ -22,7 +22,9 @@ def load(source: Source, encoding: str) -> bytes:
     elif hasattr(source, "read"):
         content = source.read()
     else:
-        raise TypeError(f"`path` must be a path or an open file, not {type(source).__name__}")
+        raise OptionTypeError(
+            "{path} must be a path or an open file, not {0}", type(source).__name__
+        )
     if isinstance(content, str):
         return content.encode(encoding)
     if not content.startswith(b"\x1f\x8b"):
@@ -49,7 +51,7 @@ def plain_text(content: bytes, encoding: str, skip_lines: int) -> bytes:
     try:
         text = io.TextIOWrapper(io.BytesIO(content), encoding).read().removeprefix("\ufeff")
     except LookupError:
-        raise OptionsError(f"`encoding` {encoding!r} is not one that Python knows") from None
+        raise OptionError("{encoding} {0!r} is not one that Python knows", encoding) from None
     except UnicodeError as error:
         raise _not_text(encoding, str(error)) from None
     if "\0" in text:
@@ -64,8 +66,12 @@ def for_polars(text: bytes) -> bytes:
     return b"\n" + text if text.startswith(b"x") else text
 
 
-def _not_text(encoding: str, reason: str) -> ValueError:
-    return ValueError(
-        f"the file is not {encoding} text ({reason}). Give its `encoding`: spreadsheets on Windows "
-        "save CSV as `encoding='cp1252'`, and Unicode text as `encoding='utf-16'`"
+def _not_text(encoding: str, reason: str) -> DataError:
+    return DataError(
+        "the file is not {0} text ({1}). Give its {encoding}: spreadsheets on Windows "
+        "save CSV as {2}, and Unicode text as {3}",
+        encoding,
+        reason,
+        Option("encoding", "cp1252"),
+        Option("encoding", "utf-16"),
     )

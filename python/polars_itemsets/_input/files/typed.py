@@ -8,20 +8,20 @@ import polars as pl
 
 from polars_itemsets._input.files.layouts import Roles, reshape
 from polars_itemsets._input.files.options import (
-    LAYOUT_CHOICES,
+    TABLE_CHOICES,
     Format,
-    Options,
-    OptionsError,
+    ReadOptions,
     excerpt,
 )
 from polars_itemsets._input.frames import ITEMS, listed
+from polars_itemsets._runtime.errors import Option, OptionError
 
 
-def read_typed(content: bytes, format: Format, options: Options) -> pl.DataFrame:
+def read_typed(content: bytes, format: Format, options: ReadOptions) -> pl.DataFrame:
     """The file's list column, or its table reshaped by `options.layout`."""
     for name in ("separator", "has_header"):
         if getattr(options, name) is not None:
-            raise OptionsError(f"`{name}` is for CSV files, and this one is {format}")
+            raise OptionError("{0} is for CSV files, and this one is {1}", Option(name), format)
     try:
         table = _read(content, format)
     except (pl.exceptions.PolarsError, OSError) as error:
@@ -62,15 +62,17 @@ def _bad_json(content: bytes) -> str | None:
 def _with_items(table: pl.DataFrame, roles: Roles) -> pl.DataFrame:
     lists = [name for name, dtype in table.schema.items() if dtype in (pl.List, pl.Array)]
     if roles.item is None and not lists:
-        others = LAYOUT_CHOICES.partition("\n")[2]
-        raise OptionsError(
-            f"no column holds lists. The first rows:\n{table.head(3)}\nChoose:\n{others}"
+        raise OptionError(
+            "no column holds lists. The first rows:\n{0}\nChoose:\n{1}",
+            table.head(3),
+            TABLE_CHOICES,
         )
     name = roles.item or (ITEMS if ITEMS in lists else lists[0] if len(lists) == 1 else None)
     if name not in lists:
-        raise OptionsError(
-            f"`item` must name a column of lists, and the file's are {listed(lists)}; "
-            "with `id` too, it names the column of items in a long table"
+        raise OptionError(
+            "{item} must name a column of lists, and the file's are {0}; "
+            "with {id} too, it names the column of items in a long table",
+            listed(lists),
         )
     if name != ITEMS and ITEMS in table.columns:
         raise ValueError(f"{name!r} would be renamed {ITEMS!r}, and the file has such a column")
