@@ -18,6 +18,10 @@ HEAD_LINES = 200
 _QUOTED = r'"(?:[^"]|"")*"'
 # Unquoted text marks its cells' ends, and the line breaks inside cells, with these.
 _CELL_END, _LINE_BREAK = "\x1f", "\x1e"
+# What Polars trims. Python would trim U+001C to U+001F too.
+_PADDING = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
 
 
 class Cells:
@@ -38,7 +42,7 @@ class Cells:
     def records(self) -> Iterator[tuple[int, list[str]]]:
         """Each record that holds anything, with its last line's number. Too slow for the bulk."""
         for number, raw_cells in self._parse():
-            cells = [cell.strip() for cell in raw_cells]
+            cells = [cell.strip(_PADDING) for cell in raw_cells]
             if any(cells):
                 yield number, cells
 
