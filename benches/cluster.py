@@ -15,8 +15,8 @@ from functools import partial
 from common import Workload, at_least, parser, row, run_parts, seconds, table, timed, verdict
 from distributed import Client, LocalCluster
 from polars_itemsets import count_closed
-from polars_itemsets._api import count as _count
-from polars_itemsets._cluster.parts import Search
+from polars_itemsets._cluster.counting import LEAST_PART
+from polars_itemsets._cluster.tasks import PicklableJob
 from polars_itemsets._engine.options import Options
 from polars_itemsets._engine.request import Request
 
@@ -56,11 +56,11 @@ def task_seconds(workload: Workload) -> tuple[float, list[float]]:
     """The seconds that cutting takes, and those of each task."""
     options = Options(threads=1, progress=False, **workload.thresholds)
     run = options.run()
-    search = Search(Request.of(workload.column, None, options), run)
+    job = PicklableJob(Request.of(workload.column, None, options), run)
     start = time.perf_counter()
-    parts = search.cut(_count.LEAST_PART, 0.0, run)
+    parts = job.cut(LEAST_PART, 0.0, run)
     cutting = time.perf_counter() - start
-    return cutting, [timed(partial(search.job.part(part).count, run))[0] for part in parts]
+    return cutting, [timed(partial(job.part(part).count, run))[0] for part in parts]
 
 
 def simulation(_: Namespace) -> None:

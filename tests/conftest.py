@@ -1,7 +1,10 @@
 from pathlib import Path
 
 import pytest
+from folders import ROWS, parts
 from hypothesis import HealthCheck, settings
+from polars_itemsets import sink_closed
+from polars_itemsets._cluster import writing
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
@@ -16,3 +19,30 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the data in ../shared")
     return folder
+
+
+@pytest.fixture
+def small_parts(monkeypatch):
+    monkeypatch.setattr(writing, "LEAST_PART", 2e4)
+
+
+@pytest.fixture
+def finished(tmp_path, small_parts):
+    sink_closed(ROWS, tmp_path / "out")
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def unfinished(tmp_path, monkeypatch, small_parts):
+    write = writing._write_part
+
+    def write_three(staging, schema, name, *rest):
+        if name >= "part-00003":
+            raise KeyboardInterrupt
+        return write(staging, schema, name, *rest)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(writing, "_write_part", write_three)
+        sink_closed(ROWS, tmp_path / "out", threads=1)
+    assert len(parts(tmp_path / "out")) == 3
+    return tmp_path / "out"

@@ -1,6 +1,7 @@
 """The commands, run in this process."""
 
 import csv
+import errno
 import io
 import json
 import re
@@ -10,11 +11,13 @@ import sys
 from collections import namedtuple
 from itertools import combinations
 from pathlib import Path
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
-from polars_itemsets.cli import main
-from polars_itemsets.cli.options import size, support
+from polars_itemsets import cli
+from polars_itemsets.cli import destination, main
+from polars_itemsets.cli.flags import size, support
 
 ROOT = Path(__file__).resolve().parents[1]
 BASKETS = ROOT / "examples" / "baskets.txt"
@@ -212,7 +215,11 @@ def test_a_missing_extra_is_named(itemsets, monkeypatch):
         (["mine", BASKETS, "--min-support", "2.0"], 2, "a count from 1"),
         (["mine", BASKETS, "--minlen", 3, "--maxlen", 2], 2, "minlen"),
         (["mine", BASKETS, "--kind", "maximal"], 2, "--min-support"),
-        (["mine", BASKETS, "--kind", "frequent", "--multiset"], 2, "--multiset is for"),
+        (
+            ["mine", BASKETS, "--kind", "frequent", "--multiset"],
+            2,
+            "--multiset is not for",
+        ),
         (["mine", BASKETS, "--group-by", "shop"], 2, "--group-by names the column 'shop'"),
         (["mine", BASKETS, "-o", "out.xlsx"], 2, "names no format"),
         (["mine", BASKETS, "-o", "."], 2, "is a folder"),
@@ -282,3 +289,80 @@ def test_the_manuals_commands_run(itemsets, monkeypatch):
             )
         result = itemsets(*shlex.split(command)[1:])
         assert result.status == 0 and result.out, line
+
+
+CONTROLS = "a\x1b[2J\x07\x9b\x7f\x00\rb"
+OBEYED = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+KEYED = ["in.parquet", "--group-by", "k\x1b\x9b", "--row-ids", "k\x1b\x9b"]
+
+
+@pytest.fixture
+def controls(itemsets):
+    pl.DataFrame({"items": [[CONTROLS, "b"]], KEYED[2]: CONTROLS}).write_parquet("in.parquet")
+
+
+@pytest.mark.parametrize("format", ["table", "fimi", "spmf", "csv", "ndjson"])
+def test_no_control_character_reaches_a_terminal(itemsets, controls, format):
+    pl.DataFrame({"items": [[{KEYED[2]: CONTROLS}]]}).write_parquet("nested.parquet")
+    calls = [["mine", "in.parquet"], ["mine", "in.parquet", "--sort"], ["mine", "nested.parquet"]]
+    if format not in ("fimi", "spmf"):
+        calls += [["mine", *KEYED], ["rules", *KEYED[:3], "--min-support", 1]]
+    for call in calls:
+        result = itemsets(*call, "--output-format", format)
+        assert result.status == 0
+        assert "u009b" in result.out
+        assert not re.search(OBEYED, result.out)
+
+
+def test_control_characters_come_back_exactly(itemsets, controls):
+    for name, read in ("out.csv", pl.read_csv), ("out.ndjson", pl.read_ndjson):
+        assert itemsets("mine", *KEYED, "-o", name).status == 0
+        assert read(name)[KEYED[2]].to_list() == [CONTROLS]
+        assert parse_file(Path(name)) == [([CONTROLS, "b"], 1)]
+    header, record = csv.reader(io.StringIO(itemsets("mine", *KEYED).out))
+    assert [json.loads(header[0]), json.loads(record[0])] == [KEYED[2], CONTROLS]
+
+
+@pytest.mark.parametrize(
+    "arguments", [["\x1b[2J\x9b"], [BASKETS, "\x07\x9b"], [BASKETS, "-o", "\x07/a.txt"]]
+)
+def test_nor_does_one_in_an_error(itemsets, arguments):
+    result = itemsets("mine", *arguments)
+    assert result.status != 0
+    assert "\\u00" in result.err
+    assert not re.search(OBEYED, result.err)
+
+
+def test_the_users_text_in_an_error_is_not_taken_for_an_option(itemsets):
+    result = itemsets("mine", *INVOICES, "--group-by", "`minlen` {top_k}")
+    assert "--group-by names the column '`minlen` {top_k}'" in result.err
+    result = itemsets("mine", *INVOICES, "--keep", "contry", "--group-by", "country")
+    assert "--keep names the column 'contry'" in result.err
+
+
+def test_a_folder_of_other_options_names_the_flag(itemsets):
+    assert itemsets("mine", BASKETS, "-o", "parts/").status == 0
+    result = itemsets("mine", BASKETS, "-o", "parts/", "--min-support", 2)
+    assert result.status == 1
+    assert "--min-support was 1, not 2" in result.err
+
+
+@pytest.mark.parametrize("format", ["fimi", "csv", "parquet", "arrow"])
+@pytest.mark.parametrize(
+    ("platform", "number", "status"),
+    [("win32", errno.EINVAL, 0), ("linux", errno.EINVAL, 1), ("linux", errno.EPIPE, 0)],
+)
+def test_a_closed_pipe_is_known_by_its_number(
+    itemsets, monkeypatch, format, platform, number, status
+):
+    class Closed(io.BytesIO):
+        def write(self, _):
+            raise OSError(number, "text in any language")
+
+    system = SimpleNamespace(
+        platform=platform, stdout=SimpleNamespace(buffer=Closed(), isatty=bool)
+    )
+    monkeypatch.setattr(destination, "sys", system)
+    monkeypatch.setattr(cli, "_drop_pending_output", lambda: None)
+    result = itemsets("mine", BASKETS, "--output-format", format)
+    assert (result.status, bool(result.err)) == (status, bool(status))

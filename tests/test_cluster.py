@@ -11,17 +11,7 @@ import polars as pl
 import psutil
 import pytest
 from distributed import Client, Future, LocalCluster
-from polars.testing import assert_frame_equal
-from polars_itemsets import (
-    _count,
-    _sink,
-    closed_spectrum,
-    count_closed,
-    mine_closed,
-    read_transactions,
-    sink_closed,
-)
-from test_sink import (
+from folders import (
     ROWS,
     UNFINISHED,
     assert_same_itemsets,
@@ -31,6 +21,15 @@ from test_sink import (
     snapshot,
     wait_until,
 )
+from polars.testing import assert_frame_equal
+from polars_itemsets import (
+    closed_spectrum,
+    count_closed,
+    mine_closed,
+    read_transactions,
+    sink_closed,
+)
+from polars_itemsets._cluster import counting, writing
 
 LARGER = random_rows(60, 20, 0.55)
 needs_signals = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
@@ -63,8 +62,8 @@ def client(cluster):
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
-    monkeypatch.setattr(_sink, "LEAST_PART", 1e5)
-    monkeypatch.setattr(_count, "LEAST_PART", 2e3)
+    monkeypatch.setattr(writing, "LEAST_PART", 1e5)
+    monkeypatch.setattr(counting, "LEAST_PART", 2e3)
 
 
 @pytest.mark.parametrize(
@@ -153,8 +152,8 @@ def test_the_tasks_of_killed_workers_are_redone(client, tmp_path):
 def test_a_killed_driver_is_resumed(client, tmp_path, resume_on_cluster):
     script = """
 import os, distributed
-_sink.LEAST_PART = 1e5
-_sink.Run._report = lambda _, share, itemsets: parts(Path(sys.argv[1])) and os.kill(os.getpid(), 9)
+writing.LEAST_PART = 1e5
+writing.Run._report = lambda *_: parts(Path(sys.argv[1])) and os.kill(os.getpid(), 9)
 sink_closed(random_rows(60, 20, 0.55), sys.argv[1], client=distributed.Client(sys.argv[2]))
 """
     with python(script, tmp_path, client.scheduler.address) as driver:
@@ -183,7 +182,7 @@ def test_ctrl_c_frees_the_workers_of_a_search_that_would_never_end(client, monke
         wait_until(lambda: is_mining(client))
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
-    monkeypatch.setattr(_count, "LEAST_PART", 1e30)
+    monkeypatch.setattr(counting, "LEAST_PART", 1e30)
     with ThreadPoolExecutor(1) as user, pytest.raises(KeyboardInterrupt):
         user.submit(interrupt)
         count_closed(random_rows(300, 90, 0.9), client=client)
@@ -191,7 +190,7 @@ def test_ctrl_c_frees_the_workers_of_a_search_that_would_never_end(client, monke
 
 
 def test_a_run_that_is_cancelled_gives_no_count(client, cluster, monkeypatch):
-    monkeypatch.setattr(_count, "LEAST_PART", 1e30)
+    monkeypatch.setattr(counting, "LEAST_PART", 1e30)
     with ThreadPoolExecutor(1) as user:
         count = user.submit(count_closed, random_rows(300, 90, 0.9), client=client)
         wait_until(lambda: is_mining(client))
@@ -213,18 +212,22 @@ def test_workers_that_see_another_folder_are_named(client, tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize("joins_late", [False, True])
-def test_a_worker_of_another_version_is_named(client, tmp_path, monkeypatch, joins_late):
-    def claim(version):
+@pytest.mark.parametrize("name", ["VERSION", "BUILD"])
+def test_a_worker_of_another_build_is_named(client, tmp_path, monkeypatch, name, joins_late):
+    def claim(value):
         from polars_itemsets import _native
 
-        _native.VERSION, real = version, _native.VERSION
+        real = getattr(_native, name)
+        setattr(_native, name, value)
         return real
 
     if joins_late:
-        monkeypatch.setattr("polars_itemsets._cluster.dask._check_workers", lambda client: None)
-    real, _ = client.run(claim, "0.0.1").values()
+        monkeypatch.setattr("polars_itemsets._cluster.dask._check_workers", lambda *_: None)
+    real, _ = client.run(claim, "other").values()
     try:
-        with pytest.raises(RuntimeError, match=r"127.0.0.1:\d+ runs polars-itemsets 0.0.1"):
+        with pytest.raises(
+            RuntimeError, match=r"127.0.0.1:\d+ runs polars-itemsets .*other.*, but"
+        ):
             sink_closed(ROWS, tmp_path, client=client)
     finally:
         client.run(claim, real)

@@ -9,11 +9,15 @@ from polars_itemsets import (
     closed_itemsets,
     closed_spectrum,
     count_closed,
+    count_support,
     estimate_closed,
     mine_closed,
     mine_frequent,
+    mine_generators,
     mine_maximal,
+    mine_rules,
     scan_closed,
+    sink_closed,
 )
 
 SALES = pl.DataFrame(
@@ -154,3 +158,32 @@ def test_huge_numbers_are_just_large():
     huge = dict.fromkeys(["maxlen", "max_support", "top_k", "threads", "memory_limit"], 10**30)
     assert mine_closed(SALES, **huge).equals(mine_closed(SALES))
     assert mine_closed(SALES, minlen=10**30, min_support=10**30).is_empty()
+
+
+MINING = [mine_closed, mine_frequent, mine_maximal, mine_generators, mine_rules, count_closed]
+MINING += [closed_spectrum, estimate_closed, scan_closed]
+
+
+@pytest.mark.parametrize("function", MINING)
+def test_a_mined_result_is_not_taken_for_rows(function):
+    frequent = mine_frequent(SALES, min_support=1)
+    generators = mine_generators(SALES, min_support=1, group_by="shop", row_ids=True)
+    for result in frequent, frequent.lazy(), frequent.to_pandas(), generators:
+        with pytest.raises(ValueError, match=r"pass the rows.*items='itemset'"):
+            function(result, min_support=1)
+    function(frequent, "itemset", min_support=1)
+
+
+def test_nor_is_it_by_the_functions_with_a_second_argument(tmp_path):
+    result = mine_closed(SALES)
+    with pytest.raises(ValueError, match="pass the rows"):
+        count_support(result, [["a"]])
+    with pytest.raises(ValueError, match="pass the rows"):
+        sink_closed(result, tmp_path)
+
+
+def test_itemsets_that_are_named_or_picked_out_are_rows():
+    result = mine_closed(SALES)
+    expected = mine_closed(result["itemset"].to_list())
+    assert mine_closed(result, "itemset").equals(expected)
+    assert mine_closed(result["itemset"]).equals(expected)

@@ -12,6 +12,7 @@ from polars_itemsets import (
     mine_closed,
     mine_frequent,
 )
+from polars_itemsets._engine.request import Request
 
 
 @given(calls(without=["top_k", "row_ids", "group_by"]))
@@ -35,13 +36,29 @@ def test_an_astronomical_count(items):
     assert 1 / 3 < estimate.itemsets / 2**items < 3
 
 
-def test_the_estimate_and_the_plan_depend_on_the_data_alone():
+def test_the_estimate_and_the_plan_do_not_depend_on_the_processor():
     frame, levels, estimates = random_baskets(7, 150, 70, 0.6), _native.instruction_sets(), set()
-    for threads, level in enumerate(reversed(levels[:3]), start=1):
-        _native.use_instruction_set(level)
-        estimates.add(estimate_closed(frame, threads=threads))
+    try:
+        for level in levels[0], levels[-1]:
+            _native.use_instruction_set(level)
+            estimates.add(estimate_closed(frame))
+    finally:
+        _native.use_instruction_set(levels[0])
     [estimate] = estimates
     assert not estimate.exact
+
+
+def test_an_estimate_takes_one_thread_so_that_it_repeats(monkeypatch):
+    threads, job = [], Request.job
+
+    def watched(request, kind, run):
+        threads.append(run.threads)
+        return job(request, kind, run)
+
+    monkeypatch.setattr(Request, "job", watched)
+    estimate_closed([[1]], threads=3)
+    count_closed([[1]], threads=3)
+    assert threads == [1, 3]
 
 
 def test_the_plan_follows_the_shape():

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from oracle import all_but_one, calls, random_baskets
 from polars.testing import assert_frame_equal
 from polars_itemsets import ResultTooLargeError, count_support, mine_closed, mine_generators
-from polars_itemsets._api.stream import Stream
+from polars_itemsets._engine.mining import ItemsetReader
+from polars_itemsets._engine.options import Options
 
 SELECTING = ("minlen", "maxlen", "min_support", "max_support", "containing")
 
@@ -116,7 +117,7 @@ def test_options_prune_a_search_that_would_never_end():
 def test_a_stream_has_the_same_generators_and_counts_only_them():
     data = random_baskets(5, 60, 25, 0.5)
     whole = mine_generators(data, min_support=3, row_ids=True)
-    with Stream(data, kind="generators", min_support=3, row_ids=True) as stream:
+    with ItemsetReader("generators", data, None, Options(min_support=3, row_ids=True)) as stream:
         assert stream.schema == whole.schema
         assert_frame_equal(pl.concat(stream.frames()), whole, check_row_order=False)
         assert stream.itemsets == whole.height

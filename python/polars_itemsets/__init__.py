@@ -13,8 +13,8 @@ from polars_itemsets._api.mine import mine_frequent as mine_frequent
 from polars_itemsets._api.mine import mine_generators as mine_generators
 from polars_itemsets._api.mine import mine_maximal as mine_maximal
 from polars_itemsets._api.rules import mine_rules as mine_rules
+from polars_itemsets._api.scan import scan_closed as scan_closed
 from polars_itemsets._api.sink import sink_closed as sink_closed
-from polars_itemsets._api.stream import scan_closed as scan_closed
 from polars_itemsets._api.support import count_support as count_support
 from polars_itemsets._input.files import read_transactions as read_transactions
 from polars_itemsets._input.reshape import from_categories as from_categories

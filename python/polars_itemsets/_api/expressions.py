@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Unpack
 
 import polars as pl
 
 from polars_itemsets._engine import plugins
-from polars_itemsets._engine.options import Column, ExpressionOptions, Options, require_type, shows
+from polars_itemsets._engine.option_types import require_column
+from polars_itemsets._engine.options import Column, ExpressionOptions, MatchOptions, Options, shows
 from polars_itemsets._input.frames import Data
 from polars_itemsets._input.itemsets import ITEMSET, itemsets_frame
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 @shows(ExpressionOptions)
@@ -39,9 +37,8 @@ def closed_itemsets(expr: Column, **options: Unpack[ExpressionOptions]) -> pl.Ex
     return _column(expr).pipe_with_dtype(partial(plugins.closed, options=checked))
 
 
-def matching_itemsets(
-    expr: Column, itemsets: Data, *, multiset: bool = False, memory_limit: int | None = None
-) -> pl.Expr:
+@shows(MatchOptions)
+def matching_itemsets(expr: Column, itemsets: Data, **options: Unpack[MatchOptions]) -> pl.Expr:
     """For each row, the positions in `itemsets` of those that it holds, ascending.
 
     It is elementwise, so it streams. Polars cannot interrupt it, and raises its errors as
@@ -66,13 +63,13 @@ def matching_itemsets(
     >>> baskets.select(matching_itemsets("items", [["jam", "tea"], ["tea"]])).to_series().to_list()
     [[0, 1], [1], []]
     """
-    checked = Options(multiset=multiset, memory_limit=memory_limit)
+    checked = Options.of("matching_itemsets", MatchOptions, options)
     wanted = itemsets_frame(itemsets)[ITEMSET]
     return _column(expr).pipe_with_dtype(partial(plugins.matches, itemsets=wanted, options=checked))
 
 
 def _column(expr: Column) -> pl.Expr:
-    require_type("expr", expr, Column, "a column name or an expression")
+    require_column("expr", expr)
     return pl.col(expr) if isinstance(expr, str) else expr
 
 
@@ -88,8 +85,7 @@ class ItemsetsNamespace:
         """The same as `closed_itemsets`."""
         return closed_itemsets(self._expr, **options)
 
-    def matches(
-        self, itemsets: Data, *, multiset: bool = False, memory_limit: int | None = None
-    ) -> pl.Expr:
+    @shows(MatchOptions)
+    def matches(self, itemsets: Data, **options: Unpack[MatchOptions]) -> pl.Expr:
         """The same as `matching_itemsets`."""
-        return matching_itemsets(self._expr, itemsets, multiset=multiset, memory_limit=memory_limit)
+        return matching_itemsets(self._expr, itemsets, **options)

@@ -1,14 +1,19 @@
 """The cover relation of itemsets."""
 
+from __future__ import annotations
+
+from typing import Unpack
+
 import polars as pl
 
 from polars_itemsets import _native
-from polars_itemsets._engine.options import Options
+from polars_itemsets._engine.options import LatticeOptions, Options, shows
 from polars_itemsets._input.frames import Data
 from polars_itemsets._input.itemsets import ITEMSET, itemsets_frame
 
 
-def lattice(itemsets: Data, *, memory_limit: int | None = None) -> pl.DataFrame:
+@shows(LatticeOptions)
+def lattice(itemsets: Data, **options: Unpack[LatticeOptions]) -> pl.DataFrame:
     """Find the pairs of a subset and a superset that have no other itemset between them.
 
     These are the edges of the Hasse diagram. No top or bottom is added.
@@ -31,11 +36,11 @@ def lattice(itemsets: Data, *, memory_limit: int | None = None) -> pl.DataFrame:
     >>> lattice([["a"], ["a", "b"], ["a", "b", "c"], ["c"]]).rows()
     [(0, 1), (1, 2), (3, 2)]
     """
-    options = Options(memory_limit=memory_limit, progress=False)
+    checked = Options.of("lattice", LatticeOptions, options, progress=False)
     column = itemsets_frame(itemsets)[ITEMSET]
     if column.has_nulls():
         raise ValueError(
             f"the itemset at position {column.is_null().arg_max()} is null; drop it, or write [] "
             "for the empty itemset"
         )
-    return _native.lattice(column, options.run()).struct.unnest()
+    return _native.lattice(column, checked.run()).struct.unnest()

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack
 
 import polars as pl
 
+from polars_itemsets._engine.mining import mine
 from polars_itemsets._engine.options import (
+    OPTIONS_OF_KIND,
     ClosedOptions,
     Column,
     FrequentOptions,
     Kind,
     MaximalOptions,
     Options,
+    require_threshold,
     shows,
 )
-from polars_itemsets._engine.request import ITEMSET_COLUMNS, Request
 from polars_itemsets._input.frames import Data
-from polars_itemsets._runtime.run import Run
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 @shows(ClosedOptions)
@@ -96,7 +94,7 @@ def mine_closed(
     >>> baskets.pipe(mine_closed, containing="jam", top_k=1, row_ids=True).rows()
     [(['jam', 'tea'], 2, 2, [0, 1])]
     """
-    return _mine("closed", data, items, Options.of("mine_closed", ClosedOptions, options))
+    return _mine("closed", data, items, options)
 
 
 @shows(MaximalOptions)
@@ -113,7 +111,7 @@ def mine_maximal(
     >>> mine_maximal([["a", "b", "c"], ["a", "b"], ["a", "c"], ["c"]], min_support=2).rows()
     [(['a', 'b'], 2, 2), (['a', 'c'], 2, 2)]
     """
-    return _mine("maximal", data, items, _bounded("mine_maximal", MaximalOptions, options))
+    return _mine("maximal", data, items, options)
 
 
 @shows(FrequentOptions)
@@ -130,7 +128,7 @@ def mine_frequent(
     >>> mine_frequent([["a", "b", "c"], ["a", "b"], ["a"]], min_support=2).rows()
     [(['a'], 3, 1), (['a', 'b'], 2, 2), (['b'], 2, 1)]
     """
-    return _mine("frequent", data, items, _bounded("mine_frequent", FrequentOptions, options))
+    return _mine("frequent", data, items, options)
 
 
 @shows(FrequentOptions)
@@ -147,26 +145,11 @@ def mine_generators(
     >>> mine_generators([["a", "b", "c"], ["a", "b"], ["a"], ["c"]], min_support=2).rows()
     [(['a'], 3, 1, ['a']), (['b'], 2, 1, ['a', 'b']), (['c'], 2, 1, ['c'])]
     """
-    return _mine("generators", data, items, _bounded("mine_generators", FrequentOptions, options))
+    return _mine("generators", data, items, options)
 
 
-def _bounded(function: str, accepted: Any, given: Mapping[str, Any]) -> Options:
-    options = Options.of(function, accepted, given)
-    takes_top_k = accepted is not MaximalOptions
-    if "min_support" not in given and not (takes_top_k and options.top_k is not None):
-        raise TypeError(
-            f"{function}() needs `min_support`{' or `top_k`' * takes_top_k}: a count of rows such "
-            "as min_support=20, or a share such as min_support=0.01"
-        )
-    return options
-
-
-def _mine(kind: Kind, data: Data, items: Column | None, options: Options) -> pl.DataFrame:
+def _mine(kind: Kind, data: Data, items: Column | None, given: Mapping[str, Any]) -> pl.DataFrame:
+    options = Options.of(f"mine_{kind}", OPTIONS_OF_KIND[kind], given)
+    require_threshold(f"mine_{kind}()", kind, given)
     with options.run() as run:
         return mine(kind, data, items, options, run)
-
-
-def mine(kind: Kind, data: Data, items: Column | None, options: Options, run: Run) -> pl.DataFrame:
-    columns = [*ITEMSET_COLUMNS, *["closure"] * (kind == "generators")]
-    request = Request.of(data, items, options, columns)
-    return request.frame(request.job(kind, run).mine(run))

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Unpack
 
 import polars as pl
 import polars.selectors as cs
 
 from polars_itemsets import _native
-from polars_itemsets._engine.options import Column, Options, SupportOptions, require_type, shows
+from polars_itemsets._engine.option_types import require_type
+from polars_itemsets._engine.options import Column, Options, SupportOptions, shows
 from polars_itemsets._engine.request import Request
 from polars_itemsets._input.frames import Data
 from polars_itemsets._input.itemsets import ITEMSET, itemsets_frame
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from polars_itemsets._runtime.errors import Option, OptionError, OptionTypeError
 
 _LIST, _POSITIONS = "\x01list", "\x01positions"
 
@@ -88,13 +87,13 @@ def count_support(
 def _refuse_taken(added: list[str], columns: list[str]) -> None:
     name, *rows = added
     if name in [*columns, *rows]:
-        raise ValueError(
-            f"the result has a column {name!r} already; choose another `name`, such as "
-            f"name={name + '_2'!r}"
+        raise OptionError(
+            "the result has a column {0!r} already; choose another {name}, such as {1}",
+            *(name, Option("name", name + "_2")),
         )
     if rows and rows[0] in columns:
-        raise ValueError(
-            "`itemsets` has a column 'rows' already, which `row_ids` would add; drop or rename it"
+        raise OptionError(
+            "{itemsets} has a column 'rows' already, which {row_ids} would add; drop or rename it"
         )
 
 
@@ -106,7 +105,7 @@ def _questions(
     Adds a group of no rows to `request`, for the itemsets that match none.
     """
     positions = pl.int_range(asked.height, dtype=pl.UInt32, eager=True).alias(_POSITIONS)
-    keys, groups = request.keys, request.groups
+    keys, groups = request.keys, request.columns.get("group_by")
     if keys is None or groups is None:
         return None, positions.implode(), pl.zeros(1, pl.UInt32, eager=True)
     shared = [name for name in keys.columns if name in asked.columns]
@@ -120,14 +119,16 @@ def _questions(
             lists.drop(_POSITIONS), on=shared, how="left", nulls_equal=True, maintain_order="left"
         )[_LIST]
     except pl.exceptions.PolarsError:
-        raise TypeError(
-            f"the `group_by` keys are {dict(keys.select(shared).schema)} in the data but "
-            f"{dict(asked.select(shared).schema)} in `itemsets`; cast one to match the other"
+        raise OptionTypeError(
+            "the {group_by} keys are {0} in the data but {1} in {itemsets}; cast one to match the "
+            "other",
+            dict(keys.select(shared).schema),
+            dict(asked.select(shared).schema),
         ) from None
     strays = lists.filter(~pl.col(_LIST).is_in(matched.implode()))[_POSITIONS].explode()
     extra = pl.concat([strays.implode(), strays.clear().implode()])
     list_of_group = matched.fill_null(lists.height + 1).extend_constant(lists.height, 1)
-    request.groups = pl.concat([groups, strays.clear().implode()])
+    request.columns["group_by"] = pl.concat([groups, strays.clear().implode()])
     return (
         pl.concat([keys, keys.clear(1)]).drop(shared),
         pl.concat([lists[_POSITIONS], extra]),

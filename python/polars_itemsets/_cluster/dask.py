@@ -10,18 +10,18 @@ from collections.abc import Generator, Sequence
 from distributed import Client, as_completed, get_worker
 
 from polars_itemsets import _native
-from polars_itemsets._cluster.parts import Outcome, Search, Task, TaskRun
+from polars_itemsets._cluster.tasks import Outcome, PicklableJob, Task, TaskRun
 
 
-def on_cluster(search: Search, tasks: Sequence[Task], client: Client) -> Generator[Outcome]:
-    _check_workers(client)
+def on_cluster(job: PicklableJob, tasks: Sequence[Task], client: Client) -> Generator[Outcome]:
+    _check_workers(client, job.build)
     call = uuid.uuid4().hex
     # Scattered data is lost with the workers that hold it, whereas a task's result is made again.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        shared = client.submit(copy.copy, search, key=f"itemsets-table-{call}")
+        shared = client.submit(copy.copy, job, key=f"itemsets-table-{call}")
     keys = [(f"itemsets-part-{call}", number) for number in range(len(tasks))]
-    futures = client.map(_run_task, tasks, key=keys, search=shared)
+    futures = client.map(_run_task, tasks, key=keys, job=shared)
     finished = as_completed(futures, client.loop, with_results=True)  # type: ignore[no-untyped-call]
     try:
         for future, outcome in finished:
@@ -35,31 +35,34 @@ def on_cluster(search: Search, tasks: Sequence[Task], client: Client) -> Generat
             future.release()  # type: ignore[no-untyped-call]
 
 
-def _run_task(task: Task, search: Search) -> Outcome:
+def _run_task(task: Task, job: PicklableJob) -> Outcome:
     worker = get_worker()
     # This worker may have joined since the others were checked.
-    _require_version(worker.address, _native.VERSION, search.version)
+    _require_build(worker.address, (_native.VERSION, _native.BUILD), job.build)
     state = worker.state.tasks[worker.get_current_task()]
-    return task(search, TaskRun(worker.state.nthreads, lambda: state.state == "cancelled"))
+    return task(job, TaskRun(worker.state.nthreads, lambda: state.state == "cancelled"))
 
 
-def _check_workers(client: Client) -> None:
+def _check_workers(client: Client, wanted: tuple[str, str]) -> None:
     # A nested function travels as code, so it runs whatever the worker has installed.
-    def installed() -> str | None:
+    def installed() -> tuple[str, str] | None:
+        from importlib import import_module
+
         try:
-            from polars_itemsets._native import VERSION
+            native = import_module("polars_itemsets._native")
         except ImportError:
             return None
-        return VERSION
+        return native.VERSION, getattr(native, "BUILD", "unknown")
 
-    for address, version in client.run(installed, on_error="ignore").items():
-        _require_version(address, version, _native.VERSION)
+    for address, found in client.run(installed, on_error="ignore").items():
+        _require_build(address, found, wanted)
 
 
-def _require_version(address: str, found: str | None, wanted: str) -> None:
-    if found != wanted:
-        has = "cannot import polars-itemsets" if found is None else f"runs polars-itemsets {found}"
+def _require_build(address: str, found: Sequence[str] | None, wanted: Sequence[str]) -> None:
+    if found is None or tuple(found) != tuple(wanted):
+        named = "polars-itemsets {} (build {})".format
+        has = "cannot import polars-itemsets" if found is None else f"runs {named(*found)}"
         raise RuntimeError(
-            f"the worker at {address} {has}, but this process runs {wanted}; install "
-            f"polars-itemsets=={wanted} for every worker, and restart them"
+            f"the worker at {address} {has}, but this process runs {named(*wanted)}; install the "
+            "same release or commit for every worker, and restart them"
         )

@@ -1,35 +1,231 @@
-"""The mining options: their types, defaults and checks, and which function takes which."""
+"""The mining options: the declaration of each, and which function takes which.
+
+To add one, declare it in `Options` and list it in the TypedDicts of the functions that take it.
+Signatures, checks, flags, selected columns, a folder's manifest and Rust's dicts follow.
+"""
+
+# ruff: noqa: RUF009 (`_declare` returns a dataclass field)
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
-from numbers import Integral, Real
-from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, get_args
+from typing import Any, Literal, Required, TypeAlias, TypedDict, TypeVar, get_args, get_type_hints
 
 import polars as pl
 
-from polars_itemsets._input.frames import series_of_items
+from polars_itemsets._engine.option_types import (
+    UNBOUNDED,
+    Choice,
+    Columns,
+    Flag,
+    IdColumn,
+    Integer,
+    Items,
+    KeyColumns,
+    Measure,
+    NumberColumn,
+    OptionType,
+    Size,
+    Support,
+)
+from polars_itemsets._engine.option_types import Column as Column
+from polars_itemsets._runtime.errors import Message, Option, OptionError, OptionTypeError
 from polars_itemsets._runtime.run import Run
 
 Algorithm: TypeAlias = Literal[
     "auto", "prefix_tree", "tripleeye", "textbook_prefix_tree", "textbook_tripleeye"
 ]
 Kind: TypeAlias = Literal["closed", "maximal", "frequent", "generators"]
-Column: TypeAlias = str | pl.Expr
-
-UNBOUNDED = 2**63 - 1
 
 
-class Selection(TypedDict, total=False):
+@dataclass(frozen=True)
+class Declaration:
+    default: Any
+    """If it is None, None is a valid value too."""
+    type: OptionType
+    help: str
+    """The line for the command line's --help."""
+    sent_in: Literal["query", "rules"] | None = None
+    """The dict of options in which Rust receives it, under its own name."""
+    none_as: Any = None
+    """What Rust receives there for None."""
+    series: str | None = None
+    """The key under which Rust receives its column or its items, beside the rows."""
+    decides_result: bool = True
+    """Whether a folder records it, and refuses a call with another value."""
+
+
+def _declare(default: Any, type: OptionType, help: str, **how: Any) -> Any:
+    return field(default=default, metadata={"declared": Declaration(default, type, help, **how)})
+
+
+@dataclass(kw_only=True)
+class Options:
+    """Checked options, in the order in which signatures and --help show them."""
+
+    minlen: int = _declare(1, Integer(), "The least length.", sent_in="query")
+    maxlen: int | None = _declare(
+        None, Integer(), "The greatest length.", sent_in="query", none_as=UNBOUNDED
+    )
+    min_support: int | float = _declare(
+        1, Support(is_least=True), "The least support: 20 rows, or 0.5% of them.", sent_in="query"
+    )
+    max_support: int | float | None = _declare(
+        None, Support(is_least=False), "The greatest support.", sent_in="query", none_as=UNBOUNDED
+    )
+    min_confidence: float = _declare(
+        0.5, Measure(most=1), "The least confidence, from 0 to 1.", sent_in="rules"
+    )
+    min_lift: float | None = _declare(
+        None, Measure(), "The least lift.", sent_in="rules", none_as=0.0
+    )
+    consequent: pl.Series | None = _declare(
+        None, Items(may_be_empty=False), "Only rules with this consequent.", sent_in="rules"
+    )
+    max_antecedent: int | None = _declare(
+        None, Integer(), "The greatest length of an antecedent.", sent_in="rules"
+    )
+    redundant: bool = _declare(
+        False, Flag(), "Keep rules that follow from others.", sent_in="rules"
+    )
+    multiset: bool = _declare(False, Flag(), "Repeats of an item in a row count.", sent_in="query")
+    top_k: int | None = _declare(
+        None, Integer(least=0), "Only the N itemsets with the most support.", sent_in="query"
+    )
+    containing: pl.Series | None = _declare(
+        (), Items(), "Only itemsets with this item.", series="containing"
+    )
+    ignore: pl.Series | None = _declare(
+        (), Items(), "Take this item out of the data.", series="ignore"
+    )
+    weight: Column | None = _declare(
+        None, NumberColumn(whole=True), "How many times each row counts.", series="weights"
+    )
+    group_by: list[Column] | None = _declare(
+        None, KeyColumns(), "Mine each group alone.", series="groups"
+    )
+    row_ids: bool | str = _declare(
+        False,
+        IdColumn(),
+        "List the rows that hold each itemset, by position or by this column.",
+        sent_in="query",
+        series="row_values",
+    )
+    sort: bool = _declare(
+        True, Flag(), "Order by support. The result must fit in memory.", sent_in="query"
+    )
+    algorithm: Algorithm = _declare(
+        "auto", Choice(get_args(Algorithm)), "The miner.", sent_in="query"
+    )
+    threads: int | None = _declare(
+        None, Integer(), "How many threads search. [default: all]", decides_result=False
+    )
+    memory_limit: int | None = _declare(
+        None,
+        Size(),
+        "The most that a result in memory may take, such as 4GB.",
+        decides_result=False,
+    )
+    progress: bool | None = _declare(
+        None, Flag(), "Show a bar. [default: on a terminal]", decides_result=False
+    )
+
+    @classmethod
+    def of(cls, function: str, accepted: Any, given: Mapping[str, Any], **own: Any) -> "Options":
+        """The options `given` to `function`, which takes those of the TypedDict `accepted`."""
+        for name in given.keys() - accepted.__annotations__.keys():
+            known = list(taken_by(accepted))
+            alike = [] if name in DECLARED else get_close_matches(name, known, n=1)
+            hint = f"did you mean `{alike[0]}`?" if alike else f"it takes {', '.join(known)}"
+            raise OptionTypeError("{0}() does not take {1}; {2}", function, Option(name), hint)
+        for name in accepted.__required_keys__ - given.keys():
+            raise OptionTypeError("{0}() needs {1}", function, Option(name))
+        return cls(**given, **own)
+
+    def __post_init__(self) -> None:
+        for name, declared in DECLARED.items():
+            value = getattr(self, name)
+            if value is not None or declared.default is not None:
+                setattr(self, name, declared.type.check(name, value))
+        self._require_order("minlen", "maxlen")
+        self._require_order("min_support", "max_support")
+        self._refuse_ignored("containing")
+        self._refuse_ignored("consequent")
+        if self.algorithm.startswith("textbook") and self.weight is not None:
+            raise OptionError(
+                "{0} does not take {weight}, as its paper has none; use {1}",
+                Option("algorithm", self.algorithm),
+                Option("algorithm", "auto"),
+            )
+
+    def _require_order(self, least: str, most: str) -> None:
+        low, high = getattr(self, least), getattr(self, most)
+        if type(low) is type(high) and low > high:
+            raise OptionError(
+                "{0} ({1}) is above {2} ({3}), so nothing could pass; both are inclusive",
+                *(Option(least), low, Option(most), high),
+            )
+
+    def _refuse_ignored(self, name: str) -> None:
+        wanted = getattr(self, name)
+        if wanted is not None and self.ignore is not None:
+            ignored = self.ignore.to_list()
+            for item in wanted.to_list():
+                if item in ignored:
+                    raise OptionError(
+                        "{0!r} is in both {1} and {ignore}; take it out of one", item, Option(name)
+                    )
+
+    def run(self) -> Run:
+        return Run(
+            threads=self.threads,
+            memory_limit=self.memory_limit,
+            progress=self.progress,
+            miner=self.algorithm,
+        )
+
+    def columns(self) -> dict[str, list[Column]]:
+        """The columns of the data that each option names."""
+        return {
+            name: declared.type.columns(getattr(self, name))
+            for name, declared in DECLARED.items()
+            if isinstance(declared.type, Columns)
+        }
+
+    def sent_in(self, which: str) -> dict[str, Any]:
+        """One of the dicts of options that Rust reads."""
+        return {
+            name: declared.none_as if value is None else declared.type.native(value)
+            for name, declared in DECLARED.items()
+            if declared.sent_in == which
+            for value in [getattr(self, name)]
+        }
+
+    def native(self, kind: Kind) -> dict[str, Any]:
+        """The query of a search, as Rust reads it."""
+        return {"kind": kind, **self.sent_in("query")}
+
+
+DECLARED: dict[str, Declaration] = {f.name: f.metadata["declared"] for f in fields(Options)}
+
+
+# Type checkers cannot read keywords from the declarations, so these list them again, with the
+# types that callers may give. tests/test_options.py holds the two lists together.
+
+
+class _Rows(TypedDict, total=False):
+    weight: Column | None
+    threads: int | None
+
+
+class _Selection(_Rows, total=False):
     minlen: int
     maxlen: int | None
     min_support: int | float
     max_support: int | float | None
     containing: Any
     ignore: Any
-    weight: Column | None
-    threads: int | None
 
 
 class _Miner(TypedDict, total=False):
@@ -37,32 +233,38 @@ class _Miner(TypedDict, total=False):
     algorithm: Algorithm
 
 
+class _Grouped(TypedDict, total=False):
+    group_by: Column | Sequence[Column] | None
+
+
 class _Held(TypedDict, total=False):
-    top_k: int | None
     memory_limit: int | None
 
 
-class CountOptions(Selection, _Miner, total=False):
+class _Watched(TypedDict, total=False):
     progress: bool | None
 
 
-class SpectrumOptions(CountOptions, total=False):
-    group_by: Column | Sequence[Column] | None
+class CountOptions(_Selection, _Miner, _Watched, total=False):
+    pass
+
+
+class SpectrumOptions(CountOptions, _Grouped, total=False):
+    pass
 
 
 class ScanOptions(SpectrumOptions, total=False):
     row_ids: bool | str
 
 
-class ExpressionOptions(Selection, _Miner, _Held, total=False):
-    pass
+class ExpressionOptions(_Selection, _Miner, _Held, total=False):
+    top_k: int | None
 
 
-class FrequentOptions(Selection, _Held, total=False):
-    group_by: Column | Sequence[Column] | None
+class FrequentOptions(_Selection, _Grouped, _Held, _Watched, total=False):
+    top_k: int | None
     row_ids: bool | str
     sort: bool
-    progress: bool | None
 
 
 class MaximalOptions(FrequentOptions, total=False):
@@ -73,112 +275,54 @@ class ClosedOptions(MaximalOptions, total=False):
     algorithm: Algorithm
 
 
-class _Counted(TypedDict, total=False):
-    weight: Column | None
-    group_by: Column | Sequence[Column] | None
-    threads: int | None
-    memory_limit: int | None
-
-
-class RuleOptions(_Counted, total=False):
+class RuleOptions(_Rows, _Grouped, _Held, _Watched, total=False):
+    min_support: Required[int | float]
+    min_confidence: float
+    min_lift: float | None
+    consequent: Any
+    max_antecedent: int | None
+    redundant: bool
     ignore: Any
-    progress: bool | None
 
 
-class SupportOptions(_Counted, total=False):
+class SupportOptions(_Rows, _Grouped, _Held, total=False):
     multiset: bool
     row_ids: bool | str
 
 
-@dataclass
-class Options:
-    """Checked options. `containing` and `ignore` become Series, and `group_by` a list."""
+class MatchOptions(_Held, total=False):
+    multiset: bool
 
-    minlen: int = 1
-    maxlen: int | None = None
-    min_support: int | float = 1
-    max_support: int | float | None = None
-    multiset: bool = False
-    top_k: int | None = None
-    containing: Any = ()
-    ignore: Any = ()
-    weight: Column | None = None
-    group_by: Any = None
-    row_ids: bool | str = False
-    sort: bool = True
-    algorithm: Algorithm = "auto"
-    threads: int | None = None
-    memory_limit: int | None = None
-    progress: bool | None = None
 
-    @classmethod
-    def of(cls, function: str, accepted: Any, given: Mapping[str, Any], **own: Any) -> "Options":
-        """The options `given` to `function`, which takes those of the TypedDict `accepted`."""
-        known = accepted.__annotations__
-        for name in given.keys() - known.keys():
-            alike = [] if hasattr(cls, name) else get_close_matches(name, known, n=1)
-            hint = f"did you mean `{alike[0]}`?" if alike else f"it takes {', '.join(known)}"
-            raise TypeError(f"{function}() does not take `{name}`; {hint}")
-        return cls(**given, **own)
+class LatticeOptions(_Held, total=False):
+    pass
 
-    def __post_init__(self) -> None:
-        self.minlen = whole_number("minlen", self.minlen, least=1)
-        self.min_support = _support("min_support", self.min_support)
-        if self.max_support is not None:
-            self.max_support = _support("max_support", self.max_support)
-        for name, least in ("maxlen", 1), ("top_k", 0), ("threads", 1), ("memory_limit", 1):
-            if (value := getattr(self, name)) is not None:
-                setattr(self, name, whole_number(name, value, least=least))
-        _ordered("minlen", self.minlen, "maxlen", self.maxlen)
-        _ordered("min_support", self.min_support, "max_support", self.max_support)
 
-        require_type("multiset", self.multiset, bool, "True or False")
-        require_type("sort", self.sort, bool, "True or False")
-        require_type("progress", self.progress, bool | None, "True, False or None")
-        require_type("row_ids", self.row_ids, bool | str, "True, False or a column name")
-        require_type("weight", self.weight, Column | None, "a column name or an expression")
-        keys = self.group_by
-        self.group_by = (
-            list(keys) if isinstance(keys, list | tuple) else [keys] * (keys is not None)
+OPTIONS_OF_KIND: dict[Kind, Any] = {
+    "closed": ClosedOptions,
+    "maximal": MaximalOptions,
+    "frequent": FrequentOptions,
+    "generators": FrequentOptions,
+}
+
+
+def taken_by(accepted: Any) -> dict[str, Declaration]:
+    """The declarations of the options that the TypedDict `accepted` lists."""
+    return {name: each for name, each in DECLARED.items() if name in accepted.__annotations__}
+
+
+def require_threshold(caller: str | Option, kind: Kind, given: Mapping[str, Any]) -> None:
+    """Without one, every subset of a row is frequent, and the maximal itemsets are just rows."""
+    top_k_will_do = kind != "maximal"
+    has_threshold = "min_support" in given or (top_k_will_do and given.get("top_k") is not None)
+    if kind != "closed" and not has_threshold:
+        raise OptionTypeError(
+            "{0} needs {1}: a count of rows such as {2}, or a share such as {3}",
+            caller,
+            Message("{min_support} or {top_k}" if top_k_will_do else "{min_support}"),
+            Option("min_support", 20),
+            Option("min_support", 0.01),
         )
-        for key in self.group_by:
-            require_type("group_by", key, Column, "a column name, an expression or a list of them")
-
-        if self.algorithm not in get_args(Algorithm):
-            choices = ", ".join(map(repr, get_args(Algorithm)))
-            raise ValueError(f"`algorithm` must be one of {choices}, not {self.algorithm!r}")
-        if self.algorithm.startswith("textbook") and self.weight is not None:
-            raise ValueError(
-                f"algorithm={self.algorithm!r} does not take `weight`, as its paper has none; "
-                'use algorithm="auto"'
-            )
-
-        self.containing = item_values("containing", self.containing)
-        self.ignore = item_values("ignore", self.ignore)
-        refuse_ignored("containing", self.containing, self.ignore)
-
-    def run(self) -> Run:
-        return Run(
-            threads=self.threads,
-            memory_limit=self.memory_limit,
-            progress=self.progress,
-            miner=self.algorithm,
-        )
-
-    def native(self, kind: Kind) -> dict[str, Any]:
-        """The options that decide the result, as the Rust side reads them."""
-        return {
-            "kind": kind,
-            "algorithm": self.algorithm,
-            "minlen": self.minlen,
-            "maxlen": self.maxlen or UNBOUNDED,
-            "min_support": self.min_support,
-            "max_support": self.max_support or UNBOUNDED,
-            "multiset": self.multiset,
-            "top_k": self.top_k,
-            "sort": self.sort,
-            "row_ids": self.row_ids is not False,
-        }
 
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -188,78 +332,18 @@ def shows(accepted: Any) -> Callable[[Function], Function]:
     """Make `help` and editors show the options of `accepted` in place of `**options`."""
 
     def decorate(function: Function) -> Function:
-        signature = inspect.signature(function)
+        signature, types = inspect.signature(function), get_type_hints(accepted)
         *own, _ = signature.parameters.values()
         options = [
-            inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=field.default)
-            for field in fields(Options)
-            if field.name in accepted.__annotations__
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=signature.empty if name in accepted.__required_keys__ else declared.default,
+                annotation=types[name],
+            )
+            for name, declared in taken_by(accepted).items()
         ]
         function.__dict__["__signature__"] = signature.replace(parameters=[*own, *options])
         return function
 
     return decorate
-
-
-def require_type(name: str, value: object, allowed: Any, wanted: str) -> None:
-    if not isinstance(value, allowed):
-        raise TypeError(f"`{name}` must be {wanted}, not {value!r}")
-
-
-def whole_number(name: str, value: Any, *, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"`{name}` must be an int of at least {least}, not {value!r}")
-    if int(value) < least:
-        raise ValueError(f"`{name}` must be at least {least}, not {value!r}")
-    return min(int(value), UNBOUNDED)
-
-
-def item_values(name: str, values: Any) -> pl.Series | None:
-    """One item or several as a Series, or None if there are none."""
-    if values is None or (isinstance(values, tuple) and not values):
-        return None
-    if isinstance(values, pl.Expr | pl.DataFrame | pl.LazyFrame):
-        raise TypeError(
-            f"`{name}` must be an item or a list of items, not a {type(values).__name__}"
-        )
-    if not isinstance(values, pl.Series):
-        is_one = isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable)
-        values = series_of_items([values] if is_one else list(values), f"`{name}` holds")
-    if values.has_nulls() or (values.dtype.is_float() and values.is_nan().any()):
-        raise ValueError(f"`{name}` holds None or NaN, which is no item; leave it out")
-    return None if values.is_empty() else values
-
-
-def refuse_ignored(name: str, wanted: pl.Series | None, ignore: pl.Series | None) -> None:
-    if wanted is not None and ignore is not None:
-        ignored = ignore.to_list()
-        for item in wanted.to_list():
-            if item in ignored:
-                raise ValueError(f"{item!r} is in both `{name}` and `ignore`; take it out of one")
-
-
-def _support(name: str, value: Any) -> int | float:
-    wanted = "a count of rows (an int, 1 or more) or a share of them (a float above 0, up to 1.0)"
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"`{name}` must be {wanted}, not {value!r}")
-    if isinstance(value, Integral):
-        if int(value) >= 1:
-            return min(int(value), UNBOUNDED)
-    elif 0 < float(value) <= 1:
-        return float(value)
-    number, hint = -1.0 if value < 0 else float(value), ""
-    if number > 1 and number.is_integer():
-        hint = f"; write {int(number)} for a count"
-    if 1 < number <= 100:
-        hint += f"; write {number / 100:g} for {number:g}%"
-    if number == 0 and name == "min_support":
-        hint = "; write 1 for no threshold"
-    raise ValueError(f"`{name}` must be {wanted}, not {value!r}{hint}")
-
-
-def _ordered(low_name: str, low: float, high_name: str, high: float | None) -> None:
-    if high is not None and type(low) is type(high) and low > high:
-        raise ValueError(
-            f"`{low_name}` ({low}) is above `{high_name}` ({high}), so nothing could pass; "
-            "both are inclusive"
-        )

@@ -29,6 +29,7 @@ class Message:
     """
 
     def __init__(self, template: str, *values: object) -> None:
+        self.values = values
         self.parts: list[str | Option] = []
         formatter = Formatter()
         for text, field, spec, conversion in formatter.parse(template):
@@ -42,6 +43,11 @@ class Message:
                 self.parts.append(value)
             else:
                 self.parts.append(format(formatter.convert_field(value, conversion), spec or ""))
+
+    def renamed(self, old: str, new: str) -> "Message":
+        """With the option `new` wherever this names `old`."""
+        parts = [Option(new) if part == Option(old) else part for part in self.parts]
+        return Message("".join(f"{{{at}}}" for at in range(len(parts))), *parts)
 
     def spelled(self, spell: Callable[[Option], str]) -> str:
         return "".join(spell(part) if isinstance(part, Option) else part for part in self.parts)
@@ -71,6 +77,10 @@ class OptionTypeError(ExplainedError, TypeError):
 
 class DataError(ExplainedError, ValueError):
     """The data is at fault."""
+
+
+class FolderTakenError(ExplainedError, FileExistsError):
+    """The folder holds other files, or the result of other data or options."""
 
 
 class ResultTooLargeError(ExplainedError, MemoryError):

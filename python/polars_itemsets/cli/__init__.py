@@ -1,8 +1,6 @@
 """The `itemsets` command."""
 
-import errno
 import os
-import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -11,10 +9,12 @@ from typing import NoReturn
 import click
 import polars as pl
 
+from polars_itemsets._runtime.errors import ExplainedError, OptionError, OptionTypeError
 from polars_itemsets.cli.commands import itemsets
+from polars_itemsets.cli.flags import spell
+from polars_itemsets.cli.formats import without_controls
 
 _USAGE, _FAILURE, _INTERRUPTED, _TERMINATED = 2, 1, 130, 143
-_PLAIN_WORD = r"'[\w-]+'"
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -36,15 +36,21 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except KeyboardInterrupt:
         click.echo("Interrupted", err=True)
         sys.exit(_INTERRUPTED)
+    except ExplainedError as error:
+        is_usage = isinstance(error, OptionError | OptionTypeError)
+        _fail(error.message.spelled(spell), _USAGE if is_usage else _FAILURE)
     except (ValueError, TypeError, MemoryError, ImportError, RuntimeError) as error:
         _fail(str(error) or type(error).__name__, _FAILURE)
-    except (OSError, pl.exceptions.PolarsError) as error:
-        if isinstance(error, OSError) and error.filename:
+    except BrokenPipeError:
+        _drop_pending_output()
+    except OSError as error:
+        if error.filename:
             _fail(f"{error.filename}: {error.strerror}", _FAILURE)
         _drop_pending_output()
-        # Polars' writers give no error number, so the text must tell.
-        if os.strerror(errno.EPIPE) not in str(error):
-            _fail(str(error).partition("\n")[0], _FAILURE)
+        _fail(str(error), _FAILURE)
+    except pl.exceptions.PolarsError as error:
+        # The lines after the first show Polars' query plan.
+        _fail(str(error).partition("\n")[0], _FAILURE)
     sys.exit(0)
 
 
@@ -54,27 +60,5 @@ def _drop_pending_output() -> None:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    click.echo(f"Error: {_with_flags(message)}", err=True)
+    click.echo(f"Error: {without_controls(message)}", err=True)
     sys.exit(status)
-
-
-def _with_flags(message: str) -> str:
-    """Respell the Python arguments in a message as options: `layout='long'` is --layout long."""
-    flags = {
-        parameter.name: next(flag for flag in parameter.opts if flag.startswith("--"))
-        for command in itemsets.commands.values()
-        for parameter in command.params
-        if isinstance(parameter, click.Option)
-    }
-
-    def respell(match: re.Match[str]) -> str:
-        name, value = match[1], match[2]
-        if name not in flags:
-            return match[0]
-        if value in (None, "True"):
-            return flags[name]
-        if value == "False":
-            return "--no-" + flags[name].removeprefix("--").removeprefix("has-")
-        return f"{flags[name]} {value[1:-1] if re.fullmatch(_PLAIN_WORD, value) else value}"
-
-    return re.sub(r"`(\w+)(?:=([^`]+))?`", respell, message)

@@ -1,17 +1,30 @@
 """The commands: mine, count, estimate and rules."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import click
 
-import polars_itemsets as api
-from polars_itemsets._engine.options import Kind
+from polars_itemsets._api.count import estimate_closed
+from polars_itemsets._api.rules import mine_rules
+from polars_itemsets._engine.options import (
+    OPTIONS_OF_KIND,
+    ClosedOptions,
+    CountOptions,
+    Kind,
+    RuleOptions,
+    ScanOptions,
+    require_threshold,
+    taken_by,
+)
 from polars_itemsets._input.frames import ITEMS
+from polars_itemsets._runtime.errors import Message, Option, OptionError
 from polars_itemsets.cli import destination, formats, runs
-from polars_itemsets.cli.job import Found, Job, arguments_checked
-from polars_itemsets.cli.options import READING, SEARCH, takes
+from polars_itemsets.cli.flags import takes
+from polars_itemsets.cli.invocation import Invocation, Summary
 
-_REPORTING = "progress quiet"
+# The options that add columns, for which FIMI and SPMF lines have no place.
+_MORE_COLUMNS = ("group_by", "row_ids")
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -35,14 +48,7 @@ def itemsets() -> None:
 
 
 @itemsets.command()
-@takes(
-    "kind",
-    SEARCH,
-    "top_k group_by row_ids output output_format sort",
-    READING,
-    "algorithm threads memory_limit scheduler",
-    _REPORTING,
-)
+@takes(ClosedOptions, ["kind", "output", "output_format", "scheduler"])
 def mine(file: str, **options: Any) -> None:
     """List the itemsets of FILE, with their supports.
 
@@ -65,27 +71,27 @@ def mine(file: str, **options: Any) -> None:
     options = _given(options)
     kind, output = _kind(options), options.pop("output", None)
     if destination.is_folder(output):
-        _refuse(options, "top_k sort memory_limit output_format", "is not for a folder of parts")
+        not_taken = [*_lacking(ScanOptions), "output_format"]
+        _refuse(options, not_taken, "is not for a folder of parts")
         if kind != "closed":
             raise click.UsageError("a folder of parts holds closed itemsets only; write a file")
-        job = Job(file, options)
-        job.summarize(runs.to_folder(job, output))
+        call = Invocation(file, options)
+        call.report(runs.to_folder(call, output))
         return
-    _refuse(options, "scheduler", "writes a folder of Parquet parts; add -o FOLDER/")
+    _refuse(options, ["scheduler"], "writes a folder of Parquet parts; add -o FOLDER/")
 
-    in_pipe = "csv" if options.keys() & {"group_by", "row_ids"} else "fimi"
+    in_pipe = "csv" if options.keys() & _MORE_COLUMNS else "fimi"
     format = destination.choose_format(output, options.pop("output_format", None), in_pipe)
-    if format in formats.AROUND_SUPPORT:
-        _refuse(options, "group_by row_ids", f"does not fit {format} lines; write CSV or Parquet")
+    _require_room(options, format)
     in_order = options.pop("sort", False) or "top_k" in options or format == "table"
     with destination.opened(output, file) as out:
-        job = Job(file, options)
-        found = (runs.write_sorted if in_order else runs.write_streaming)(job, kind, format, out)
-    job.summarize(found)
+        call = Invocation(file, options)
+        summary = (runs.write_sorted if in_order else runs.write_streaming)(call, kind, format, out)
+    call.report(summary)
 
 
 @itemsets.command()
-@takes("kind", SEARCH, READING, "algorithm threads scheduler", _REPORTING)
+@takes(CountOptions, ["kind", "scheduler"])
 def count(file: str, **options: Any) -> None:
     """Count the itemsets of FILE exactly, without listing them.
 
@@ -96,14 +102,14 @@ def count(file: str, **options: Any) -> None:
     """
     options = _given(options)
     kind = _kind(options)
-    job = Job(file, options)
-    found = runs.count(job, kind)
-    click.echo(found.number)
-    job.summarize(found)
+    call = Invocation(file, options)
+    summary = runs.count(call, kind)
+    destination.print_line(str(summary.number))
+    call.report(summary)
 
 
 @itemsets.command()
-@takes(SEARCH, READING, "threads quiet")
+@takes(CountOptions)
 def estimate(file: str, **options: Any) -> None:
     """Estimate, in about a second, how many closed itemsets FILE has.
 
@@ -115,22 +121,15 @@ def estimate(file: str, **options: Any) -> None:
       itemsets estimate chess.dat.gz
       itemsets estimate baskets.csv --layout baskets --minlen 4 --min-support 0.1%
     """
-    job = Job(file, _given(options))
-    with arguments_checked():
-        found = api.estimate_closed(job.data, ITEMS, **job.arguments)
-    click.echo(f"itemsets\t{found.itemsets}\nbytes\t{found.bytes}")
-    click.echo(f"exact\t{str(found.exact).lower()}\nalgorithm\t{found.algorithm}")
-    job.summarize(Found(found.itemsets, miner=found.algorithm, exact=found.exact))
+    call = Invocation(file, _given(options))
+    found = estimate_closed(call.data, ITEMS, **call.arguments)
+    destination.print_line(f"itemsets\t{found.itemsets}\nbytes\t{found.bytes}")
+    destination.print_line(f"exact\t{str(found.exact).lower()}\nalgorithm\t{found.algorithm}")
+    call.report(Summary(found.itemsets, miner=found.algorithm, exact=found.exact))
 
 
 @itemsets.command()
-@takes(
-    "min_support min_confidence min_lift consequent max_antecedent redundant",
-    "ignore weight group_by output output_format",
-    READING,
-    "threads memory_limit",
-    _REPORTING,
-)
+@takes(RuleOptions, ["output", "output_format"])
 def rules(file: str, **options: Any) -> None:
     """List the association rules of FILE, by confidence.
 
@@ -149,14 +148,12 @@ def rules(file: str, **options: Any) -> None:
     format = destination.choose_format(output, options.pop("output_format", None), "csv")
     if format == "fimi":
         raise click.UsageError("FIMI lines cannot hold rules; write .csv, .spmf or .parquet")
-    if format == "spmf":
-        _refuse(options, "group_by", "does not fit spmf lines; write CSV or Parquet")
+    _require_room(options, format)
     with destination.opened(output, file) as out:
-        job = Job(file, options)
-        with arguments_checked():
-            found = api.mine_rules(job.data, items=ITEMS, **job.arguments)
+        call = Invocation(file, options)
+        found = mine_rules(call.data, ITEMS, **call.arguments)
         formats.write([found], found.schema, format, out)
-    job.summarize(Found(found.height, "rule"))
+    call.report(Summary(found.height, "rule"))
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
@@ -168,16 +165,23 @@ def _kind(options: dict[str, Any]) -> Kind:
     """Take out --kind, and check that the other options suit it."""
     kind: Kind = options.pop("kind", "closed")
     if kind != "closed":
-        _refuse(options, "algorithm scheduler", "is for closed itemsets only")
-    if kind in ("frequent", "generators"):
-        _refuse(options, "multiset", "is for closed and maximal itemsets only")
-    has_bound = "min_support" in options or ("top_k" in options and kind != "maximal")
-    if kind != "closed" and not has_bound:
-        raise click.UsageError(f"--kind {kind} needs --min-support: a count (20) or a share (0.5%)")
+        not_taken = [*_lacking(OPTIONS_OF_KIND[kind]), "scheduler"]
+        _refuse(options, not_taken, Message("is not for {0}", Option("kind", kind)))
+    require_threshold(Option("kind", kind), kind, options)
     return kind
 
 
-def _refuse(options: dict[str, Any], names: str, reason: str) -> None:
-    for name in names.split():
+def _lacking(accepted: Any) -> list[str]:
+    """The options of `mine_closed` that the TypedDict `accepted` lacks."""
+    return [name for name in taken_by(ClosedOptions) if name not in taken_by(accepted)]
+
+
+def _require_room(options: dict[str, Any], format: str) -> None:
+    if format in formats.AROUND_SUPPORT:
+        _refuse(options, _MORE_COLUMNS, f"does not fit {format} lines; write CSV or Parquet")
+
+
+def _refuse(options: dict[str, Any], names: Iterable[str], reason: str | Message) -> None:
+    for name in names:
         if name in options:
-            raise click.UsageError(f"`{name}` {reason}")
+            raise OptionError("{0} {1}", Option(name), reason)

@@ -1,12 +1,15 @@
 """Where a result goes, and in which format."""
 
+import errno
+import io
 import os
 import shutil
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 import click
 
@@ -22,6 +25,33 @@ _BY_ENDING = {
     ".ipc": "arrow",
     ".feather": "arrow",
 }
+
+
+class Output:
+    """A file, a pipe or a terminal."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        try:
+            self.is_file = stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
+            """If it is not, a terminal may show it, be that at the end of a pipe."""
+        except io.UnsupportedOperation:
+            self.is_file = False
+
+    def write(self, data: bytes, /) -> int:
+        try:
+            written = self._stream.write(data)
+            self._stream.flush()
+        except OSError as error:
+            # This is how Windows says that the reader has closed the pipe.
+            if sys.platform == "win32" and error.errno == errno.EINVAL and not self.is_file:
+                raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from None
+            raise
+        return written
+
+
+def print_line(text: str) -> None:
+    Output(sys.stdout.buffer).write(f"{text}\n".encode())
 
 
 def is_folder(output: str | None) -> bool:
@@ -52,15 +82,14 @@ def choose_format(output: str | None, asked: str | None, in_pipe: str) -> str:
 
 
 @contextmanager
-def opened(output: str | None, file: str) -> Iterator[BinaryIO]:
+def opened(output: str | None, file: str) -> Iterator[Output]:
     """Standard output, or a file that takes the name `output` only once it is whole."""
     if output is None:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        yield Output(sys.stdout.buffer)
         return
     if _is_device(Path(output)):
         with Path(output).open("ab") as device:
-            yield device
+            yield Output(device)
         return
     path = Path(output).resolve()
     if path.exists() and Path(file).exists() and path.samefile(file):
@@ -70,7 +99,7 @@ def opened(output: str | None, file: str) -> Iterator[BinaryIO]:
         with partial.open("xb") as stream:
             if path.exists():
                 shutil.copymode(path, partial)
-            yield stream
+            yield Output(stream)
         partial.replace(path)
     except OSError as error:
         if error.filename == str(partial):

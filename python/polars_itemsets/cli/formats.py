@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import BinaryIO
 
 import polars as pl
 from polars.io.plugins import register_io_source
+
+from polars_itemsets._runtime.files import keeping_errors
+from polars_itemsets.cli.destination import Output
 
 OUTPUT_FORMATS = ("table", "fimi", "spmf", "csv", "ndjson", "parquet", "arrow")
 
@@ -15,8 +17,18 @@ AROUND_SUPPORT = {"fimi": (" (", ")\n"), "spmf": (" #SUP: ", "\n")}
 _ROWS_AT_ONCE = 1 << 16
 _UNSAFE_IN_LINE = r"""^$|^#|^==>$|[\s\p{Cc}"'()\[\]{}]"""
 _UNSAFE_IN_TABLE = r'^$|^\s|\s$|[\p{Cc}",]'
+# Line ends and tabs are ordinary in a quoted cell.
+_UNSAFE_IN_SHOWN_CSV = r"[\p{Cc}--\t\n\r]|\r(?:[^\n]|$)"
 # JSON leaves these bare, but terminals obey them and some programs end lines at them.
 _ESCAPES = {chr(code): f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
+_MESSAGE_ESCAPES = str.maketrans(
+    _ESCAPES | {chr(code): f"\\u{code:04x}" for code in range(0x20) if chr(code) != "\n"}
+)
+
+
+def without_controls(message: str) -> str:
+    """With escapes for what a terminal would obey, but for line ends."""
+    return message.translate(_MESSAGE_ESCAPES)
 
 
 def tokens(items: pl.Series) -> pl.Series:
@@ -24,7 +36,7 @@ def tokens(items: pl.Series) -> pl.Series:
     return items.to_frame().select(_token(pl.first(), items.dtype, _UNSAFE_IN_LINE)).to_series()
 
 
-def write(frames: Iterable[pl.DataFrame], schema: pl.Schema, format: str, out: BinaryIO) -> None:
+def write(frames: Iterable[pl.DataFrame], schema: pl.Schema, format: str, out: Output) -> None:
     """Write `frames` as they come. Only a table needs them all at once."""
     if format in ("parquet", "arrow"):
         # The query only copies, so it pushes nothing down for the source to honour.
@@ -32,19 +44,22 @@ def write(frames: Iterable[pl.DataFrame], schema: pl.Schema, format: str, out: B
         # Signal handlers run on the main thread, so that one must not wait inside Polars.
         writer = ThreadPoolExecutor(1)
         sink = source.sink_parquet if format == "parquet" else source.sink_ipc
-        written = writer.submit(sink, out)
-        writer.shutdown(wait=False)
-        written.result()
+        with keeping_errors(out) as file:
+            written = writer.submit(sink, file)
+            writer.shutdown(wait=False)
+            written.result()
         return
     if format == "table":
         _write_table(pl.concat([pl.DataFrame(schema=schema), *frames]), out)
         return
     if format == "csv":
-        names = pl.Series(schema.names()).to_frame().select(_inert(pl.first())).transpose()
-        out.write(names.write_csv(include_header=False).encode())
-    render = {"csv": _csv, "ndjson": _ndjson}.get(format, lambda part: _lines(part, format))
+        out.write(_csv(pl.Series(schema.names()).to_frame().transpose(), out.is_file).encode())
     for part in _slices(frames):
-        out.write(render(part).encode())
+        if format == "csv":
+            text = _csv(part, out.is_file)
+        else:
+            text = _ndjson(part) if format == "ndjson" else _lines(part, format)
+        out.write(text.encode())
 
 
 def _slices(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
@@ -53,18 +68,24 @@ def _slices(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 
 def _ndjson(frame: pl.DataFrame) -> str:
-    return frame.select(map(_binary_as_text, frame)).write_ndjson()
+    text = frame.select(map(_binary_as_text, frame)).write_ndjson()
+    return str(pl.Series([text]).str.replace_many(_ESCAPES).item())
 
 
-def _csv(frame: pl.DataFrame) -> str:
+def _csv(frame: pl.DataFrame, is_file: bool) -> str:
     def cell(column: pl.Series) -> pl.Expr:
         value = _binary_as_text(column)
         if column.dtype.is_nested():
             return _json(value).alias(column.name)
         is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Binary)
-        return (_inert(value.cast(pl.String)) if is_text else value).alias(column.name)
+        return (_csv_text(value.cast(pl.String), is_file) if is_text else value).alias(column.name)
 
     return frame.select(map(cell, frame)).write_csv(include_header=False)
+
+
+def _csv_text(text: pl.Expr, is_file: bool) -> pl.Expr:
+    """CSV has no escapes, so a file keeps control characters. Elsewhere they make a JSON string."""
+    return _inert(text if is_file else _token(text, pl.String(), _UNSAFE_IN_SHOWN_CSV))
 
 
 def _inert(text: pl.Expr) -> pl.Expr:
@@ -89,7 +110,7 @@ def _lines(frame: pl.DataFrame, format: str) -> str:
     return str(frame.select((line + after).str.join()).item())
 
 
-def _write_table(frame: pl.DataFrame, out: BinaryIO) -> None:
+def _write_table(frame: pl.DataFrame, out: Output) -> None:
     """Every row, with the lists last, where their width disturbs least."""
     columns = sorted(frame, key=lambda column: column.dtype == pl.List)
     padded = []
@@ -133,13 +154,13 @@ def _token(item: pl.Expr, dtype: pl.DataType, unsafe: str) -> pl.Expr:
         text = item.dt.to_string("iso") if dtype == pl.Duration else item.cast(pl.String)
     if dtype.is_numeric():
         return text
-    quoted = _json(text).str.replace_many(_ESCAPES)
-    return pl.when(text.str.contains(unsafe)).then(quoted).otherwise(text)
+    return pl.when(text.str.contains(unsafe)).then(_json(text)).otherwise(text)
 
 
 def _json(value: pl.Expr) -> pl.Expr:
     # Polars encodes only structs, so this one's {"v": and } are cut off.
-    return pl.struct(v=value).struct.json_encode().str.slice(5).str.head(-1)
+    text = pl.struct(v=value).struct.json_encode().str.slice(5).str.head(-1)
+    return text.str.replace_many(_ESCAPES)
 
 
 def _binary_as_text(column: pl.Series) -> pl.Expr:

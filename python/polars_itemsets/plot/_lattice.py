@@ -6,8 +6,7 @@ from collections import Counter
 
 import polars as pl
 
-import polars_itemsets
-
+from .._api.lattice import lattice as covers_of
 from .._input.frames import Data
 from ._altair import alt
 from ._layout import Slot, arrange
@@ -114,7 +113,7 @@ def _covers(shown: Top) -> list[tuple[int, int]]:
     edges = []
     for group in dict.fromkeys(shown.groups):
         members = [position for position, name in enumerate(shown.groups) if name == group]
-        covers = polars_itemsets.lattice(shown.itemsets.gather(members))
+        covers = covers_of(shown.itemsets.gather(members))
         edges += [(members[subset], members[superset]) for subset, superset in covers.iter_rows()]
     return edges
 
