@@ -34,6 +34,12 @@ def test_signatures_show_the_declared_defaults():
                     assert parameter.default == DECLARED[name].default
 
 
+def test_each_default_passes_its_check_unchanged():
+    for name, declared in DECLARED.items():
+        if declared.default is not None:
+            assert declared.type.check(name, declared.default) == getattr(Options(), name)
+
+
 def test_a_required_option_has_no_default():
     assert (
         inspect.signature(mine_rules).parameters["min_support"].default is inspect.Signature.empty

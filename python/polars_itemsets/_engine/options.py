@@ -146,7 +146,8 @@ class Options:
     def __post_init__(self) -> None:
         for name, declared in DECLARED.items():
             value = getattr(self, name)
-            if value is not None or declared.default is not None:
+            # A default is in its checked form, but for the () that stands for no items.
+            if value is not declared.default or isinstance(value, tuple):
                 setattr(self, name, declared.type.check(name, value))
         self._require_order("minlen", "maxlen")
         self._require_order("min_support", "max_support")
@@ -187,13 +188,9 @@ class Options:
 
     def columns(self) -> dict[str, list[Column]]:
         """The columns of the data that each option names."""
-        return {
-            name: declared.type.columns(getattr(self, name))
-            for name, declared in DECLARED.items()
-            if isinstance(declared.type, Columns)
-        }
+        return {name: each.columns(getattr(self, name)) for name, each in _NAME_COLUMNS.items()}
 
-    def sent_in(self, which: str) -> dict[str, Any]:
+    def sent_in(self, which: Literal["query", "rules"]) -> dict[str, Any]:
         """One of the dicts of options that Rust reads."""
         return {
             name: declared.none_as if value is None else declared.type.native(value)
@@ -208,6 +205,7 @@ class Options:
 
 
 DECLARED: dict[str, Declaration] = {f.name: f.metadata["declared"] for f in fields(Options)}
+_NAME_COLUMNS = {name: d.type for name, d in DECLARED.items() if isinstance(d.type, Columns)}
 
 
 # Type checkers cannot read keywords from the declarations, so these list them again, with the

@@ -18,7 +18,7 @@ _ROWS_AT_ONCE = 1 << 16
 _UNSAFE_IN_LINE = r"""^$|^#|^==>$|[\s\p{Cc}"'()\[\]{}]"""
 _UNSAFE_IN_TABLE = r'^$|^\s|\s$|[\p{Cc}",]'
 # Line ends and tabs are ordinary in a quoted cell.
-_UNSAFE_IN_SHOWN_CSV = r"[\p{Cc}--\t\n\r]|\r(?:[^\n]|$)"
+_UNSAFE_IN_SHOWN_CSV = r"[\p{Cc}\u2028\u2029--\t\n\r]|\r(?:[^\n]|$)"
 # JSON leaves these bare, but terminals obey them and some programs end lines at them.
 _ESCAPES = {chr(code): f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
 _MESSAGE_ESCAPES = str.maketrans(
@@ -68,8 +68,14 @@ def _slices(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 
 def _ndjson(frame: pl.DataFrame) -> str:
-    text = frame.select(map(_binary_as_text, frame)).write_ndjson()
-    return str(pl.Series([text]).str.replace_many(_ESCAPES).item())
+    return _escaped(frame.select(map(_binary_as_text, frame)).write_ndjson())
+
+
+def _escaped(text: str) -> str:
+    """For text that has these characters in JSON strings only. If it is ASCII, this is one pass."""
+    for character, escape in _ESCAPES.items():
+        text = text.replace(character, escape)
+    return text
 
 
 def _csv(frame: pl.DataFrame, is_file: bool) -> str:
@@ -80,7 +86,8 @@ def _csv(frame: pl.DataFrame, is_file: bool) -> str:
         is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Binary)
         return (_csv_text(value.cast(pl.String), is_file) if is_text else value).alias(column.name)
 
-    return frame.select(map(cell, frame)).write_csv(include_header=False)
+    text = frame.select(map(cell, frame)).write_csv(include_header=False)
+    return text if is_file else _escaped(text)
 
 
 def _csv_text(text: pl.Expr, is_file: bool) -> pl.Expr:
@@ -154,13 +161,13 @@ def _token(item: pl.Expr, dtype: pl.DataType, unsafe: str) -> pl.Expr:
         text = item.dt.to_string("iso") if dtype == pl.Duration else item.cast(pl.String)
     if dtype.is_numeric():
         return text
-    return pl.when(text.str.contains(unsafe)).then(_json(text)).otherwise(text)
+    quoted = _json(text).str.replace_many(_ESCAPES)
+    return pl.when(text.str.contains(unsafe)).then(quoted).otherwise(text)
 
 
 def _json(value: pl.Expr) -> pl.Expr:
     # Polars encodes only structs, so this one's {"v": and } are cut off.
-    text = pl.struct(v=value).struct.json_encode().str.slice(5).str.head(-1)
-    return text.str.replace_many(_ESCAPES)
+    return pl.struct(v=value).struct.json_encode().str.slice(5).str.head(-1)
 
 
 def _binary_as_text(column: pl.Series) -> pl.Expr:
