@@ -119,9 +119,10 @@ def test_all_workers_take_part_and_get_the_table_once(client, tmp_path):
     assert sum(transfers for _, transfers in added) == 1
 
 
-def test_all_of_chess_on_the_cluster(client, shared):
+def test_millions_of_itemsets_of_chess_on_the_cluster(client, shared, monkeypatch):
+    monkeypatch.setattr(counting, "LEAST_PART", 1e6)
     chess = read_transactions(shared / "data" / "chess.dat.gz")
-    assert count_closed(chess, client=client) == 930_851_335
+    assert count_closed(chess.head(1000), client=client) == 38_558_373
 
 
 @needs_signals

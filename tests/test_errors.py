@@ -91,7 +91,7 @@ BAD_FOR_THE_DATA = [
 @pytest.mark.parametrize(("options", "error", "message"), BAD_OPTIONS)
 def test_bad_options_fail_before_any_data_is_read(options, error, message):
     with pytest.raises(error, match=message):
-        mine_closed(SALES, **options)
+        mine_closed("no data at all", **options)
     with pytest.raises(error, match=message):
         closed_itemsets("items", **options)
 

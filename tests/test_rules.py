@@ -91,8 +91,7 @@ def test_any_options_agree_with_the_definition(call, own):
     assert found.dtypes[-7:] == [item_type, item_type, pl.Int64, *[pl.Float64] * 4]
 
 
-@pytest.mark.parametrize("threads", [1, 3])
-def test_redundant_rules_are_those_of_mlxtend(threads):
+def test_redundant_rules_are_those_of_mlxtend():
     rows = random_baskets(1, 257, 13, 0.62)["items"].to_list()
     rows = [row + [13] * (0 in row) for row in rows]
     frequent = fpgrowth(pd.DataFrame(TransactionEncoder().fit_transform(rows)), 19.5 / 257)
@@ -104,19 +103,23 @@ def test_redundant_rules_are_those_of_mlxtend(threads):
         | {"support": (theirs["support"] * 257).round().astype("int64")}
         | {measure: theirs[measure] for measure in MEASURES}
     )
-    ours = mine_rules(rows, min_support=20, min_confidence=0.4001, redundant=True, threads=threads)
-    assert ours.height > 10_000
-    assert_frame_equal(ours.sort(SIDES), theirs.sort(SIDES))
+    assert theirs.height > 10_000
+    options = {"min_support": 20, "min_confidence": 0.4001, "redundant": True}
+    for threads in 1, 3:
+        ours = mine_rules(rows, threads=threads, **options)
+        assert_frame_equal(ours.sort(SIDES), theirs.sort(SIDES))
 
 
 @pytest.mark.parametrize("redundant", [False, True])
 @pytest.mark.parametrize(
-    ("data", "min_support"),
-    [(random_baskets(2, 150, 17, 0.55), 4), (random_baskets(3, 600, 200, 0.06), 2)],
+    ("data", "min_support", "min_confidence"),
+    [(random_baskets(2, 150, 17, 0.55), 4, 0.5), (random_baskets(3, 600, 200, 0.06), 2, 0.2)],
     ids=["dense", "sparse"],
 )
-def test_options_and_threads_only_select_among_many_rules(data, min_support, redundant):
-    options = {"min_support": min_support, "redundant": redundant}
+def test_options_and_threads_only_select_among_many_rules(
+    data, min_support, min_confidence, redundant
+):
+    options = {"min_support": min_support, "min_confidence": min_confidence, "redundant": redundant}
     every = mine_rules(data, threads=1, **options)
     assert_frame_equal(mine_rules(data, threads=3, **options), every)
     order = {"by": ["confidence", "support", *SIDES], "descending": [True, True, False, False]}
@@ -127,9 +130,11 @@ def test_options_and_threads_only_select_among_many_rules(data, min_support, red
     assert (every["confidence"] / share - every["lift"]).abs().max() < 1e-9
     for most in 1, 2:
         short = every.filter(pl.col("antecedent").list.len() <= most)
+        assert 0 < short.height < every.height
         assert_frame_equal(mine_rules(data, max_antecedent=most, **options), short)
     if redundant:
         towards = every.filter(pl.col("consequent") == [3])
+        assert towards.height > 0
         assert_frame_equal(mine_rules(data, consequent=3, **options), towards)
 
 

@@ -49,8 +49,9 @@ def test_queries_give_what_they_give_on_the_whole_result(query, engine):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_filter_after_head_sees_only_the_head(engine):
     scan = scan_closed(BASKETS, threads=1)
-    found = scan.head(500).filter(pl.col("length") > 3).collect(engine=engine)
-    assert found.equals(scan.collect().head(500).filter(pl.col("length") > 3))
+    found = scan.head(500).filter(pl.col("length") % 2 == 0).collect(engine=engine)
+    assert 0 < found.height < 500
+    assert found.equals(scan.collect().head(500).filter(pl.col("length") % 2 == 0))
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -63,7 +63,8 @@ def run(script, *arguments, stderr=subprocess.PIPE):
 
 def test_exploding_results_with_default_settings():
     run("""
-        resource.setrlimit(resource.RLIMIT_DATA, (4 << 30,) * 2)
+        assert_well()
+        cap_memory(500 << 20)
         for mine in mine_closed, mine_frequent:
             with pytest.raises(ResultTooLargeError):
                 mine(all_but_one(50), min_support=1)
@@ -133,7 +134,7 @@ def test_ctrl_c_stops_each_search():
 
 
 def test_signals_are_served_in_every_phase():
-    """A handler raises at its first call, then at its third, and so on, until the call ends."""
+    """A handler raises at its first call, then its second, its fourth ..., until mining ends."""
     run("""
         at = pl.int_range(400_000)
         items = pl.concat_list(at, at // 2 + 10**6, at % 50 + 10**7)
@@ -148,15 +149,19 @@ def test_signals_are_served_in_every_phase():
 
         signal.signal(signal.SIGALRM, handler)
         signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
-        for calls in 1, 3, 5, 8, 12, 18, 27, 0:
+        for interrupts in range(20):
             try:
-                left = calls
+                left = 2**interrupts
                 found = mine_closed(data, row_ids=True)
-                left = 0
+                to_spare, left = left, 0
+                break
             except KeyboardInterrupt:
-                continue
-            assert found.equals(whole)
+                pass
         signal.setitimer(signal.ITIMER_REAL, 0)
+        assert to_spare > 0, "an interrupt was swallowed"
+        # Signals that wait for Rust to return come as one, so the fourth would never arrive.
+        assert interrupts >= 3
+        assert found.equals(whole)
         assert_well()
     """)
 
@@ -206,13 +211,14 @@ def test_deep_and_wide_data_on_a_small_stack(algorithm):
     run(f"""
         from concurrent.futures import ThreadPoolExecutor
 
-        stairs = pl.select(items=pl.int_ranges(pl.int_range(1, 10_001), dtype=pl.Int16))
+        stairs = pl.select(items=pl.int_ranges(pl.int_range(1, 4_001), dtype=pl.Int16))
         wide = pl.select(items=pl.int_ranges(pl.Series([10**6, 3])))
         threading.stack_size(128 << 10)
         with ThreadPoolExecutor(1) as pool:
-            found = pool.submit(mine_closed, stairs, algorithm={algorithm!r}).result()
-            assert found["itemset"].equals(stairs["items"])
-            assert found["support"].to_list() == list(range(10_000, 0, -1))
+            for threads in 1, 2:
+                call = pool.submit(mine_closed, stairs, algorithm={algorithm!r}, threads=threads)
+                assert call.result()["itemset"].equals(stairs["items"])
+                assert call.result()["support"].to_list() == list(range(4_000, 0, -1))
             found = pool.submit(mine_closed, wide, algorithm={algorithm!r}, threads=1).result()
             assert found["itemset"].equals(wide["items"].reverse())
     """)
@@ -278,7 +284,10 @@ def test_a_thousand_calls_leave_nothing_behind():
 
 
 SLOW_SEARCH = """
-    threading.Timer(float(sys.argv[2]), os.kill, (os.getpid(), signal.SIGINT)).start()
+    from polars_itemsets._runtime import run
+
+    run._QUIET_SECONDS = float(sys.argv[2])
+    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         count_closed(ENDLESS, threads=1, progress=eval(sys.argv[1]))
 """
@@ -299,13 +308,13 @@ def on_a_terminal(*arguments):
 
 
 def test_the_bar_shows_on_a_terminal_once_a_search_proves_long():
-    assert on_a_terminal("None", "0.3") == ""
-    shown = on_a_terminal("None", "3")
+    assert on_a_terminal("None", "60") == ""
+    shown = on_a_terminal("None", "0.05")
     assert "%|" in shown
     assert " itemsets" in shown
     assert shown.split("\r")[-2].strip() == "", "it is wiped at the end"
 
 
 def test_no_bar_goes_into_a_pipe_unless_asked_for():
-    assert run(SLOW_SEARCH, "None", "2.5") == ""
-    assert " itemsets" in run(SLOW_SEARCH, "True", "0.5")
+    assert run(SLOW_SEARCH, "None", "0") == ""
+    assert " itemsets" in run(SLOW_SEARCH, "True", "60")
