@@ -215,6 +215,7 @@ def test_a_missing_extra_is_named(itemsets, monkeypatch):
         (["mine", BASKETS, "--min-support", "2.0"], 2, "a count from 1"),
         (["mine", BASKETS, "--minlen", 3, "--maxlen", 2], 2, "minlen"),
         (["mine", BASKETS, "--kind", "maximal"], 2, "--min-support"),
+        (["count", BASKETS, "--kind", "frequent"], 2, "needs --min-support: "),
         (
             ["mine", BASKETS, "--kind", "frequent", "--multiset"],
             2,

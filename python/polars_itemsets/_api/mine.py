@@ -149,7 +149,8 @@ def mine_generators(
 
 
 def _mine(kind: Kind, data: Data, items: Column | None, given: Mapping[str, Any]) -> pl.DataFrame:
-    options = Options.of(f"mine_{kind}", OPTIONS_OF_KIND[kind], given)
-    require_threshold(f"mine_{kind}()", kind, given)
+    function, accepted = f"mine_{kind}", OPTIONS_OF_KIND[kind]
+    options = Options.of(function, accepted, given)
+    require_threshold(f"{function}()", kind, accepted, given)
     with options.run() as run:
         return mine(kind, data, items, options, run)

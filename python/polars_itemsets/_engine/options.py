@@ -309,9 +309,11 @@ def taken_by(accepted: Any) -> dict[str, Declaration]:
     return {name: each for name, each in DECLARED.items() if name in accepted.__annotations__}
 
 
-def require_threshold(caller: str | Option, kind: Kind, given: Mapping[str, Any]) -> None:
+def require_threshold(
+    caller: str | Option, kind: Kind, accepted: Any, given: Mapping[str, Any]
+) -> None:
     """Without one, every subset of a row is frequent, and the maximal itemsets are just rows."""
-    top_k_will_do = kind != "maximal"
+    top_k_will_do = kind != "maximal" and "top_k" in accepted.__annotations__
     has_threshold = "min_support" in given or (top_k_will_do and given.get("top_k") is not None)
     if kind != "closed" and not has_threshold:
         raise OptionTypeError(

@@ -69,7 +69,7 @@ def mine(file: str, **options: Any) -> None:
         itemsets mine chess.dat.gz -o parts/ --scheduler tcp://127.0.0.1:8786
     """
     options = _given(options)
-    kind, output = _kind(options), options.pop("output", None)
+    kind, output = _kind(options, ClosedOptions), options.pop("output", None)
     if destination.is_folder(output):
         not_taken = [*_lacking(ScanOptions), "output_format"]
         _refuse(options, not_taken, "is not for a folder of parts")
@@ -101,7 +101,7 @@ def count(file: str, **options: Any) -> None:
       itemsets count sales.csv --id invoice --item product --minlen 6 --min-support 40
     """
     options = _given(options)
-    kind = _kind(options)
+    kind = _kind(options, CountOptions)
     call = Invocation(file, options)
     summary = runs.count(call, kind)
     destination.print_line(str(summary.number))
@@ -161,13 +161,13 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None and value != ()}
 
 
-def _kind(options: dict[str, Any]) -> Kind:
+def _kind(options: dict[str, Any], accepted: Any) -> Kind:
     """Take out --kind, and check that the other options suit it."""
     kind: Kind = options.pop("kind", "closed")
     if kind != "closed":
         not_taken = [*_lacking(OPTIONS_OF_KIND[kind]), "scheduler"]
         _refuse(options, not_taken, Message("is not for {0}", Option("kind", kind)))
-    require_threshold(Option("kind", kind), kind, options)
+    require_threshold(Option("kind", kind), kind, accepted, options)
     return kind
 
 
