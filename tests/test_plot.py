@@ -149,6 +149,41 @@ def test_the_lattice_keeps_groups_apart():
     assert drawn_edges(plot.lattice(found)) == {(9, 8), (7, 6)}
 
 
+@pytest.mark.parametrize(
+    "extra",
+    [
+        pl.row_index(),
+        pl.row_index().cast(pl.Int64).alias("id"),
+        pl.format("set {}", pl.row_index()).alias("name"),
+        (pl.col("support") / 10).alias("share"),
+    ],
+)
+def test_a_column_that_tells_rows_apart_costs_no_edges(extra):
+    found = mined([["a"], ["a", "b"], ["c"], ["a", "c"]], [9, 8, 7, 6])
+    assert drawn_edges(plot.lattice(found.select(extra, pl.all()))) == {(9, 8), (9, 6), (7, 6)}
+    grouped = found.select(extra, pl.Series("shop", ["x", "x", "y", "y"]), pl.all())
+    assert drawn_edges(plot.lattice(grouped)) == {(9, 8), (7, 6)}
+
+
+@pytest.mark.parametrize("chart", CHARTS)
+def test_a_row_index_changes_no_chart(chart):
+    found = result_for(chart, [["a"], ["a", "b"]], [3, 2])
+    assert chart(found.with_row_index()).to_dict() == chart(found).to_dict()
+
+
+def test_groups_of_one_itemset_keep_their_names():
+    found = mined([["a"], ["b"]], [3, 2]).select(pl.Series("year", [2020, 2021]), pl.all())
+    assert {"2020", "2021"} <= set(drawn_text(plot.itemsets(found)))
+
+
+def test_charts_of_more_lines_than_altair_takes_in_a_frame():
+    rng = random.Random(0)
+    wide = mined([rng.sample(range(40), 20) for _ in range(300)], range(300, 0, -1))
+    assert len(table(plot.itemsets(wide, top=300), "copies")) == 6000
+    long = mined([list(range(at, at + 7)) for at in range(800)], [1] * 800)
+    assert len(table(plot.lattice(long, top=800), "line")) == 5600
+
+
 def test_many_rules_are_thinned_but_keep_their_range_and_their_best():
     rng, count = random.Random(1), 30_000
     found = pl.DataFrame(

@@ -8,7 +8,7 @@ import polars as pl
 
 from .._input.frames import Data
 from ._altair import alt
-from ._shared import ACCENT, INK, Top, heading, nothing
+from ._shared import ACCENT, INK, Top, heading, inline, nothing
 
 _TITLE = "Most frequent itemsets"
 _MOST_ITEMS = 40
@@ -63,7 +63,9 @@ def itemsets(frame: Data, *, top: int = 20) -> alt.VConcatChart | alt.Chart:
     width = columns.height * max(24, 7 * len(f"{shown.supports[0]:,}"))
     height = _ROW_HEIGHT * max(len(names), 1)
 
-    supports = alt.Chart(columns, width=width, height=130).encode(x=x, tooltip=shown.tooltip())
+    supports = alt.Chart(inline(columns), width=width, height=130).encode(
+        x=x, tooltip=shown.tooltip()
+    )
     supports = supports.encode(
         y=alt.Y("support:Q").axis(grid=False, tickCount=4, tickMinStep=1, format=",d")
     )
@@ -72,10 +74,10 @@ def itemsets(frame: Data, *, top: int = 20) -> alt.VConcatChart | alt.Chart:
     figures = figures.encode(text=alt.Text("support:Q", format=",d"))
 
     named_lines = pl.Series("item", names, pl.String).to_frame().with_row_index("line")
-    items = alt.Chart(named_lines, width=width, height=height).encode(y=y)
+    items = alt.Chart(inline(named_lines), width=width, height=height).encode(y=y)
     stripes = items.transform_filter("datum.line % 2 == 0").mark_rect(color="#eef1f5")
     labels = items.mark_text(align="right", x=-8, limit=280, color=INK)
-    members = alt.Chart(dots).encode(x=x, y=y, tooltip=shown.tooltip())
+    members = alt.Chart(inline(dots)).encode(x=x, y=y, tooltip=shown.tooltip())
     repeats = members.transform_filter("datum.copies > 1")
     matrix = [
         stripes,
@@ -88,7 +90,7 @@ def itemsets(frame: Data, *, top: int = 20) -> alt.VConcatChart | alt.Chart:
         ),
     ]
     if any(shown.groups):
-        groups = alt.Chart(columns).mark_text(
+        groups = alt.Chart(inline(columns)).mark_text(
             y=height + 8, angle=305, align="right", limit=160, color=INK
         )
         matrix.append(groups.encode(x=x, text="group:N"))

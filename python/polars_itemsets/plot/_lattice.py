@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 import polars as pl
 
@@ -10,7 +10,7 @@ from .._api.lattice import lattice as covers_of
 from .._input.frames import Data
 from ._altair import alt
 from ._layout import Slot, arrange
-from ._shared import INK, Top, heading, nothing
+from ._shared import INK, Top, distinct_columns, heading, inline, nothing
 
 _TITLE = "Itemsets and their nearest supersets"
 _MOST_LINES = 7
@@ -82,9 +82,9 @@ def lattice(frame: Data, *, top: int = 30) -> alt.LayerChart | alt.Chart:
     def y(field: str) -> alt.Y:
         return alt.Y(f"{field}:Q").scale(None).axis(None)
 
-    edges = alt.Chart(pl.DataFrame(corners, ["edge", "x", "y"], orient="row"))
-    words = alt.Chart(pl.DataFrame(lines, ["x", "y", "line"], orient="row"))
-    box = alt.Chart(boxes).encode(tooltip=shown.tooltip())
+    edges = alt.Chart(inline(pl.DataFrame(corners, ["edge", "x", "y"], orient="row")))
+    words = alt.Chart(inline(pl.DataFrame(lines, ["x", "y", "line"], orient="row")))
+    box = alt.Chart(inline(boxes)).encode(tooltip=shown.tooltip())
     rectangle = box.encode(x("left"), y("top"), y2="bottom:Q")
     shade = alt.Color("support:Q").scale(range=["#dce9f6", "#7fb2e0"]).legend(None)
     width, height = boxes.select(pl.max("right"), pl.max("bottom")).row(0)
@@ -110,10 +110,17 @@ def lattice(frame: Data, *, top: int = 30) -> alt.LayerChart | alt.Chart:
 
 def _covers(shown: Top) -> list[tuple[int, int]]:
     """The edges within each group, as positions in `shown`."""
+    itemsets, keys = shown.rows["itemset"], shown.keys
+    if len(set(map(tuple, shown.items))) == len(shown.items):
+        # A column that differs in every row names the itemsets; as a key it would leave no edge.
+        names = distinct_columns(shown.result, keys)
+        keys = [key for key in keys if key not in names]
+    groups = defaultdict(list)
+    for position, row in enumerate(shown.rows.drop("itemset").iter_rows(named=True)):
+        groups[repr([row[key] for key in keys])].append(position)
     edges = []
-    for group in dict.fromkeys(shown.groups):
-        members = [position for position, name in enumerate(shown.groups) if name == group]
-        covers = covers_of(shown.itemsets.gather(members))
+    for members in groups.values():
+        covers = covers_of(itemsets.gather(members))
         edges += [(members[subset], members[superset]) for subset, superset in covers.iter_rows()]
     return edges
 

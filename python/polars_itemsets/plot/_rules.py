@@ -12,6 +12,7 @@ from ._shared import (
     group_names,
     group_notes,
     heading,
+    inline,
     joined,
     nothing,
     read_result,
@@ -22,7 +23,7 @@ _TITLE = "Rules by support, confidence and lift"
 _SIDES = ("antecedent", "consequent")
 _MEASURES = ("support", "confidence", "lift")
 _MOST_POINTS = 2000
-# Cells about as large as a point. There are fewer than the 5,000 lines that Altair accepts.
+# Cells about as large as a point.
 _GRID_COLUMNS, _GRID_ROWS = 70, 45
 
 
@@ -59,7 +60,7 @@ def rules(frame: Data) -> alt.Chart:
         *(_worded(shown[side]) for side in _SIDES), group=pl.Series(group_names(shown, keys))
     )
 
-    canvas = alt.Chart(points, title=heading(_TITLE, notes), width=520, height=330)
+    canvas = alt.Chart(inline(points), title=heading(_TITLE, notes), width=520, height=330)
     chart: alt.Chart = canvas.mark_circle(size=45, opacity=0.9).encode(
         x=alt.X("support:Q").scale(type="log", nice=False, padding=12).axis(tickMinStep=1),
         y=alt.Y("confidence:Q").scale(zero=False, nice=False, padding=12).axis(format="~%"),

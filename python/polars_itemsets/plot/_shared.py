@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
+from typing import Any
 
 import polars as pl
 
 from .._input.frames import Data, as_frame, listed
+from .._runtime.errors import OptionError, OptionTypeError
 from ._altair import alt
 
 INK = "#24384f"
@@ -17,16 +19,23 @@ ACCENT = "#3b75af"
 MOST_ITEMS_IN_TOOLTIP = 15
 
 _RESULT_COLUMNS = {"itemset", "antecedent", "consequent", "support", "length", "count"}
+# The types of row numbers, ranks, hashes and scores.
+_ROW_MEASURES = (pl.UInt32, pl.UInt64, pl.Float32, pl.Float64)
 
 
 def read_result(frame: Data, source: str, *columns: str) -> tuple[pl.LazyFrame, list[str]]:
-    """The result, which must have `columns`, and its group keys: the columns that come first."""
+    """The result, which must have `columns`, and its group keys.
+
+    Keys are the columns that come first, but for row numbers and scores.
+    """
     result = as_frame(frame).lazy()
     schema = result.collect_schema()
     if missing := [column for column in columns if column not in schema]:
-        raise ValueError(
-            f"`frame` must be a result of {source}, but it lacks {listed(missing)}; "
-            f"its columns are {listed(schema.names())}"
+        raise OptionError(
+            "{frame} must be a result of {0}, but it lacks {1}; its columns are {2}",
+            source,
+            listed(missing),
+            listed(schema.names()),
         )
     for column in columns:
         holds_items = column in ("itemset", "antecedent", "consequent")
@@ -35,7 +44,17 @@ def read_result(frame: Data, source: str, *columns: str) -> tuple[pl.LazyFrame, 
             wanted = "lists of items" if holds_items else "numbers"
             raise TypeError(f"the column {column!r} must hold {wanted}, not {dtype}")
     keys = list(takewhile(lambda name: name not in _RESULT_COLUMNS, schema))
-    return result.drop_nulls(columns), [key for key in keys if key not in columns]
+    keys = [key for key in keys if key not in columns]
+    measures = distinct_columns(result, [key for key in keys if schema[key] in _ROW_MEASURES])
+    return result.drop_nulls(columns), [key for key in keys if key not in measures]
+
+
+def distinct_columns(result: pl.LazyFrame, names: Sequence[str]) -> list[str]:
+    """Those of `names` that have another value in every row."""
+    if not names:
+        return []
+    is_distinct = result.select(pl.selectors.by_name(names).n_unique() == pl.len()).collect()
+    return [column.name for column in is_distinct if column.item()]
 
 
 def group_names(frame: pl.DataFrame, keys: Sequence[str]) -> list[str]:
@@ -52,18 +71,22 @@ def group_notes(keys: Sequence[str]) -> list[str]:
 class Top:
     """The most frequent itemsets of a result, most frequent first."""
 
-    itemsets: pl.Series
     items: list[list[str]]
     supports: list[int]
     groups: list[str]
     notes: list[str]
+    keys: list[str]
+    rows: pl.DataFrame
+    result: pl.LazyFrame
 
     @classmethod
     def of(cls, frame: Data, top: int) -> Top:
         if isinstance(top, bool) or not isinstance(top, int):
-            raise TypeError(f"`top` must be a whole number of itemsets, such as 20, not {top!r}")
+            raise OptionTypeError(
+                "{top} must be a whole number of itemsets, such as 20, not {0!r}", top
+            )
         if top < 1:
-            raise ValueError(f"`top` must be at least 1, not {top}")
+            raise OptionError("{top} must be at least 1, not {0}", top)
         result, keys = read_result(frame, "mine_closed or the like", "itemset", "support")
         needed = result.select(pl.selectors.by_name(*keys, "itemset", "support"))
         total = result.select(pl.len()).collect().item()
@@ -73,7 +96,7 @@ class Top:
         notes += group_notes(keys)
         items = [list(map(text, itemset)) for itemset in shown["itemset"].to_list()]
         supports = shown["support"].to_list()
-        return cls(shown["itemset"], items, supports, group_names(shown, keys), notes)
+        return cls(items, supports, group_names(shown, keys), notes, keys, shown, result)
 
     def uses(self) -> Counter[str]:
         """How many of the itemsets hold each item, in order of first appearance."""
@@ -113,6 +136,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def inline(frame: pl.DataFrame) -> Any:
+    """`frame` as a chart's data. Altair refuses a frame of more than 5,000 rows, but not this."""
+    return {"values": frame.to_dicts()}
+
+
 def heading(title: str, notes: Iterable[str]) -> alt.TitleParams:
     """A title, above a line for each thing that the reader must know."""
     return alt.TitleParams(
@@ -123,6 +151,6 @@ def heading(title: str, notes: Iterable[str]) -> alt.TitleParams:
 def nothing(title: str, noun: str) -> alt.Chart:
     """The chart of an empty result."""
     message = pl.DataFrame({"message": [f"No {noun} to show"]})
-    canvas = alt.Chart(message, title=heading(title, []), width=360, height=80)
+    canvas = alt.Chart(inline(message), title=heading(title, []), width=360, height=80)
     chart: alt.Chart = canvas.mark_text(color="#666", fontSize=13).encode(text="message:N")
     return chart

@@ -6,7 +6,7 @@ import polars as pl
 
 from .._input.frames import Data
 from ._altair import alt
-from ._shared import counted, group_notes, heading, nothing, read_result
+from ._shared import counted, group_notes, heading, inline, nothing, read_result
 
 _TITLE = "Itemsets by length and support"
 _MOST_BINS = {"length": 30, "support": 24}
@@ -51,7 +51,7 @@ def spectrum(frame: Data) -> alt.Chart:
 
     longest_label = len(f"{starts['length'][-1]:,}")
     canvas = alt.Chart(
-        cells,
+        inline(cells),
         title=heading(_TITLE, notes),
         width=max(300, len(starts["length"]) * max(20, 8 * longest_label)),
         height=max(160, 15 * len(starts["support"])),
