@@ -195,6 +195,56 @@ def test_errors_name_the_cause(text, options, message):
         read(text, **options)
 
 
+FIRMS = "firm,oil,gas\nShell,1,1\n"
+BILLS = "bill,drink,price\n1,tea,1.24\n2,gin,2.5\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "rows"),
+    [
+        (FIRMS + "Total,1,0\n", ONEHOT, 2),
+        (FIRMS + "Total,1,\n", ONEHOT, 2),
+        (FIRMS + "Total,x,x\n", ONEHOT, 2),
+        (FIRMS + "BP,1,0\nTotal,1,1\n", ONEHOT, 3),
+        (FIRMS + "BP,1,0\nTotal,2,1\n", ONEHOT, 2),
+        (FIRMS + "BP,TRUE,\nGrand total:,2,1\n", ONEHOT, 2),
+        (FIRMS + "BP,1,0\nTotal,2,1\n", ONEHOT | {"counts": True}, 2),
+        (FIRMS + "BP,1,0\nTotal,2,2\n", ONEHOT | {"counts": True}, 3),
+        (FIRMS + "BP,1,0\nEni,2,1\n", ONEHOT | {"counts": True}, 3),
+        ("oil,gas\n1,1\n0,1\nTotal,2\n", ONEHOT, 2),
+        (BILLS + "Total,,3.74\n", LONG, 2),
+        (BILLS + "Total,,3.7\n", LONG, 2),
+        (BILLS + "Total,,4.74\n", LONG, 3),
+        (BILLS + "Total,,\n", LONG, 3),
+        (BILLS + "Total,rum,3.74\n", LONG, 3),
+        (BILLS + "Total,,3.74\n", CATEGORIES, 2),
+        (BILLS + "Total,,9\n", CATEGORIES, 3),
+        (BILLS + "Total,rum,3.74\n", CATEGORIES, 3),
+        (FIRMS + "Total,1,1\n", CATEGORIES, 2),
+        ("a,1\nb,1\nTotal,2\n", BASKETS, 3),
+    ],
+    ids=count(),
+)
+def test_a_last_line_is_a_total_only_if_it_holds_the_sums(text, options, rows):
+    assert read(text, **options).height == rows
+
+
+def test_a_firm_called_total_keeps_its_items():
+    expected = [("Shell", ["oil", "gas"]), ("Total", ["oil"])]
+    assert read(FIRMS + "Total,1,0\n", **ONEHOT).rows() == expected
+
+
+@pytest.mark.parametrize("text", [FIRMS, "firm,oil,gas\nShell,1,0\nBP,0,1\n"])
+def test_sums_that_may_be_a_row_are_not_guessed(text):
+    with pytest.raises(ValueError, match="may be a row or the columns' sums: Total,1,1"):
+        read(text + "Total,1,1\n", **ONEHOT)
+
+
+def test_a_control_character_is_no_padding():
+    with pytest.raises(ValueError, match="more cells than the header"):
+        read("a,b\n0,1,\x1f\n", **ONEHOT)
+
+
 def test_a_onehot_file_of_many_columns():
     names = [f"gene {number}" for number in range(1200)]
     assert items(saved([names, [1, 0] * 600]), **ONEHOT) == [names[::2]]

@@ -1,4 +1,6 @@
 import datetime as dt
+from decimal import Decimal
+from uuid import UUID
 
 import duckdb
 import pandas as pd
@@ -73,6 +75,23 @@ def test_from_long_keeps_the_item_type(run, dtype, quantity):
     lines = pl.DataFrame(LINES).cast({"drink": dtype})
     result = run(from_long, lines, ["inn", "bill"], "drink", quantity=quantity)
     assert result.schema == {"inn": pl.String, "bill": pl.Int64, "items": pl.List(dtype)}
+
+
+@pytest.mark.parametrize("bills", [[1.0, 1.0, 2.0], [1.0, 2.0, 1.0]])
+@pytest.mark.parametrize("quantity", [None, "^n$"])
+def test_names_are_no_patterns(run, bills, quantity):
+    lines = {"^id$": bills, "*": bills, "^item$": ["a", None, None], "^n$": [1, 1, 1]}
+    rows = run(from_long, lines, "^id$", "^item$", keep="*", quantity=quantity)
+    assert rows.rows() == [(1, 1, ["a"]), (2, 2, [])]
+    assert run(from_categories, lines, "^item$")["items"].to_list() == [["^item$=a"], [], []]
+
+
+def test_python_objects_are_ids_but_no_items():
+    a, b = UUID(int=1), UUID(int=2)
+    lines = pl.DataFrame({"key": pl.Series([a, b, UUID(int=1)], dtype=pl.Object), "n": [5, 6, 7]})
+    assert from_long(lines, "key", "n").rows() == [(a, [5, 7]), (b, [6])]
+    with pytest.raises(TypeError, match="'key' holds Python objects"):
+        from_long(lines, "n", "key")
 
 
 def test_nan_is_no_item(run):
@@ -185,6 +204,48 @@ def test_only_null_is_no_category(run):
         (1, ["*=", "on=false", "x=NaN", "day=2020-01-02", "wait=1d"]),
         (2, []),
     ]
+
+
+@pytest.mark.parametrize(
+    ("values", "item"), [([1, 1, 2], "kids=1"), ([True, True, False], "kids=true")]
+)
+@pytest.mark.parametrize("dtype", [None, "category"])
+def test_a_missing_value_in_pandas_changes_no_other_item(values, item, dtype):
+    for column in values, [*values[:2], None], [*values[:2], float("nan")]:
+        table = pd.DataFrame({"kids": pd.Series(column).astype(dtype or pd.Series(column).dtype)})
+        assert from_categories(table)["items"][0].to_list() == [item]
+
+
+UNITS = ["ms", "us", "ns"]
+FLOATS = [pl.Float32, pl.Float64]
+MOMENT = dt.datetime(2020, 1, 2, 3, 4, 5, 6000)
+
+
+@pytest.mark.parametrize(
+    ("value", "dtypes", "text"),
+    [
+        (100, [pl.Int8, pl.Float16, *FLOATS, pl.Decimal(9, 0), pl.Decimal(9, 2)], "100"),
+        (0, [pl.Int8, *FLOATS, pl.Decimal(9, 2)], "0"),
+        (-0.0, FLOATS, "0"),
+        (-(2**60), [pl.Int64, *FLOATS], str(-(2**60))),
+        (Decimal("1.5"), [*FLOATS, pl.Decimal(9, 1), pl.Decimal(9, 4)], "1.5"),
+        (0.1, FLOATS, "0.1"),
+        (1e-6, FLOATS, "1e-6"),
+        (1e30, FLOATS, "1e+30"),
+        (float("-inf"), FLOATS, "-inf"),
+        (MOMENT, map(pl.Datetime, UNITS), "2020-01-02 03:04:05.006000"),
+        (MOMENT, [pl.Datetime(u, "Asia/Tokyo") for u in UNITS], "2020-01-02 12:04:05.006000+09:00"),
+        (1, [pl.Datetime("ns")], "1970-01-01 00:00:00.000000001"),
+        (dt.timedelta(0), map(pl.Duration, UNITS), "0µs"),
+        (dt.timedelta(seconds=1.5), map(pl.Duration, UNITS), "1s 500ms"),
+        (dt.time(1, 2, 3), [pl.Time], "01:02:03"),
+        (dt.time(1, 2, 3, 500_000), [pl.Time], "01:02:03.500"),
+    ],
+)
+def test_a_value_is_one_item_whatever_its_type(value, dtypes, text):
+    for dtype in dtypes:
+        table = pl.DataFrame({"x": [value, None]}).cast(dtype)
+        assert from_categories(table)["items"].to_list() == [[f"x={text}"], []]
 
 
 def test_a_list_is_no_category(run):

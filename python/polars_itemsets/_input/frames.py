@@ -7,9 +7,11 @@ from typing import Any, Protocol, TypeAlias
 
 import polars as pl
 
+from polars_itemsets._input.lists import ITEMS as ITEMS
+from polars_itemsets._input.lists import TEXT_BYTES, regroup
 from polars_itemsets._runtime.errors import Option, OptionError
+from polars_itemsets._runtime.memory import require_memory
 
-ITEMS = "items"
 _MOST_NAMES_SHOWN = 20
 
 
@@ -81,21 +83,16 @@ def require_columns(schema: Collection[str], argument_name: str, names: Iterable
         )
 
 
+def by_name(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    """These columns, even if their names look like patterns, as "*" does."""
+    return pl.DataFrame([frame.get_column(name) for name in names])
+
+
 def listed(names: Collection[str]) -> str:
     """Names for a message, cut short if they are many."""
     shown = ", ".join(map(repr, list(names)[:_MOST_NAMES_SHOWN]))
     others = len(names) - _MOST_NAMES_SHOWN
     return f"{shown} and {others} more" if others > 0 else shown or "none"
-
-
-def regroup(values: pl.Series, lengths: pl.Series) -> pl.Series:
-    """The `items` column that takes `lengths` of `values` for each row in turn."""
-    if lengths.is_empty():
-        return pl.Series(ITEMS, [], dtype=pl.List(values.dtype))
-    ends = lengths.cum_sum()
-    # Not list.slice, which returns the physical type when it repeats one list: dates as integers.
-    rows = pl.lit(values.implode()).list.gather(pl.int_ranges(ends - lengths, ends))
-    return pl.select(rows.alias(ITEMS)).to_series()
 
 
 def _from_rows(rows: Rows) -> pl.DataFrame:
@@ -108,6 +105,9 @@ def _from_rows(rows: Rows) -> pl.DataFrame:
             )
     filled = [() if row is None else row for row in rows]
     lengths = pl.Series(list(map(len, filled)), dtype=pl.Int64)
+    n_items = sum(map(len, filled))
+    # Rows may be ranges, or one list many times. An item is twice a pointer, and then a value.
+    require_memory(n_items * 24, "{0:,} items in lists", n_items)
     # Given nested lists, Polars would cast each row to the type of the first: 2.5 to 2.
     frame = regroup(series_of_items(list(chain.from_iterable(filled))), lengths).to_frame()
     if type(None) not in row_types:
@@ -130,4 +130,8 @@ def series_of_items(items: list[Any], holder: str = "the rows hold") -> pl.Serie
             f"all items must be of one type that Polars has, but {holder} {found}; "
             "convert them, with str(item) for instance"
         )
+    if kinds & {pl.String, pl.Binary}:
+        # Python shares a string among its uses, and Polars copies it for each.
+        n_bytes = sum(map(len, filter(None, items))) + len(items) * TEXT_BYTES
+        require_memory(n_bytes, "the text of {0:,} items", len(items))
     return pl.Series(items)

@@ -9,12 +9,25 @@ from itertools import dropwhile, islice
 import polars as pl
 
 from polars_itemsets._input.files.options import ambiguous, excerpt
+from polars_itemsets._input.files.pieces import (
+    PIECE_BYTES,
+    as_series,
+    count_lines,
+    joined,
+    line_end,
+    pieces,
+    require_room_for_items,
+)
 from polars_itemsets._input.files.source import for_polars
+from polars_itemsets._input.lists import TEXT_BYTES
 from polars_itemsets._runtime.errors import DataError, Message, Option
+from polars_itemsets._runtime.memory import require_memory
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 1 << 18
 HEAD_LINES = 200
+# Memory: a cell as a Python string, a column's own upkeep, and the text that Polars has in hand.
+_PARSED_CELL_BYTES, _COLUMN_BYTES, _STREAMED_BYTES = 64, 4096, 32 << 20
 _QUOTED = r'"(?:[^"]|"")*"'
 # Unquoted text marks its cells' ends, and the line breaks inside cells, with these.
 _CELL_END, _LINE_BREAK = "\x1f", "\x1e"
@@ -34,6 +47,10 @@ class Cells:
             text = b"\n" * declared[0].count(b"\n") + text[declared.end() :]
         self.text = text
         self.separator = separator or _separator(text, tabs, ragged)
+        for piece in pieces(text):
+            if len(piece) > 2 * PIECE_BYTES:  # One very long line, which is split at once.
+                n_cells = piece.count(self.separator.encode())
+                require_memory(n_cells * _PARSED_CELL_BYTES, "a line of {0:,} cells", n_cells)
 
     def head(self) -> list[list[str]]:
         """The first records that hold anything."""
@@ -52,16 +69,20 @@ class Cells:
         if b'"' not in self.text:
             text, separator = self.text, self.separator
         elif self._quotes_are(rf'"[^"\n{pl.escape_regex(self.separator)}]*"'):
-            text, separator = self.text.translate(None, b'"'), self.separator
+            bare = (piece.translate(None, b'"') for piece in pieces(self.text))
+            text, separator = joined(bare, "the text"), self.separator
         else:
             self._require_closed_quotes()
             text, separator = self._unquoted(), _CELL_END
             cell = cell.str.replace_all(_LINE_BREAK, "\n", literal=True)
+        mark = pl.escape_regex(separator)
+        require_room_for_items(text, rf"[^\s{mark}][^\n{mark}]*", TEXT_BYTES)
         cells = pl.col("line").str.split(separator).list.eval(cell.str.strip_chars())
         return pl.scan_lines(for_polars(text)), cells
 
     def table(self, width: int) -> pl.DataFrame:
         """The records that hold anything, in `width` columns. An empty cell is null."""
+        self._require_room_for_table(width)
         schema = {str(position): pl.String for position in range(width)}
         text = self.text
         if b'"' in text and not self._quotes_are(_QUOTED):
@@ -69,29 +90,35 @@ class Cells:
             self._require_closed_quotes()
             text = self._rewritten(width)
         try:
-            table = self._read(text, schema)
+            return self._read(text, schema)
         except pl.exceptions.PolarsError:  # Some line has more cells, which may all be empty.
-            table = self._read(self._rewritten(width), schema)
-        cells = table.select(pl.all().str.strip_chars().replace("", None))
-        return cells.filter(pl.any_horizontal(pl.all().is_not_null()))
+            return self._read(self._rewritten(width), schema)
+
+    def _require_room_for_table(self, width: int) -> None:
+        height = count_lines(self.text)
+        # Cells on their way are held three times: as read, trimmed, and filtered.
+        copies = 1 + 2 * min(1, _STREAMED_BYTES / len(self.text))
+        n_bytes = (height * TEXT_BYTES * copies + _COLUMN_BYTES) * width + len(self.text)
+        require_memory(n_bytes, "a table of {0:,} lines by {1:,} columns", height, width)
 
     def _read(self, text: bytes, schema: dict[str, type[pl.String]]) -> pl.DataFrame:
-        return pl.read_csv(
+        cells = pl.scan_csv(
             for_polars(text),
             has_header=False,
             separator=self.separator,
             schema=schema,
             missing_columns="insert",
         )
+        cells = cells.select(pl.all().str.strip_chars().replace("", None))
+        return cells.filter(pl.any_horizontal(pl.all().is_not_null())).collect()
 
     def _quotes_are(self, quoted: str) -> bool:
         """Whether each cell that has a quote matches `quoted`."""
         separator = pl.escape_regex(self.separator)
         cell = rf'(?:{quoted}|[^"\n{separator}]*)'
-        return self._series().str.contains(rf"\A{cell}(?:[\n{separator}]{cell})*\z").all()
-
-    def _series(self) -> pl.Series:
-        return pl.Series([self.text]).cast(pl.String)
+        pattern = rf"\A{cell}(?:[\n{separator}]{cell})*\z"
+        parts = pieces(self.text, quoted=True)
+        return all(as_series(part).str.contains(pattern).item() for part in parts)
 
     def _parse(self) -> Iterator[tuple[int, list[str]]]:
         lines = io.TextIOWrapper(io.BytesIO(self.text), "utf-8")
@@ -108,24 +135,33 @@ class Cells:
         if _CELL_END.encode() in self.text or _LINE_BREAK.encode() in self.text:
             raise ValueError("the file holds the control character U+001E or U+001F; remove it")
         records = (_CELL_END.join(cells).replace("\n", _LINE_BREAK) for _, cells in self._parse())
-        return "\n".join(records).encode()
+        return joined((f"{record}\n".encode() for record in records), "the text")
 
     def _rewritten(self, width: int) -> bytes:
-        text = io.StringIO()
+        require_memory(2 * len(self.text), "mending the file's quotes and trailing separators")
+        raw = io.BytesIO()
+        text = io.TextIOWrapper(raw, "utf-8", newline="")
         writer = csv.writer(text, delimiter=self.separator, lineterminator="\n")
         for number, cells in self.records():
             if any(cells[width:]):
                 raise too_many_cells(number, cells, self.separator)
             writer.writerow(cells[:width])
-        return text.getvalue().encode()
+        text.flush()
+        return raw.getvalue()
 
     def _require_closed_quotes(self) -> None:
         """The csv module would let an open quote swallow the lines after it."""
         separator = pl.escape_regex(self.separator)
         padding = "" if self.separator == " " else " *"
         cell = rf'{padding}(?:{_QUOTED}{padding}|[^" \n{separator}][^\n{separator}]*)?'
-        whole = self._series() + "\n"
-        good = whole.str.extract(rf"\A(?:{cell}[\n{separator}])*", 0).str.len_bytes().item()
+        pattern = rf"\A(?:{cell}[\n{separator}])*"
+        # A window that ends inside a quoted cell grows, until the cell closes or the text ends.
+        good, window, end = 0, PIECE_BYTES, 0
+        while end < len(self.text):
+            end = line_end(self.text, good + window)
+            part = self.text[good:end] + b"\n" * (end == len(self.text))
+            matched = as_series(part).str.extract(pattern, 0).str.len_bytes().item()
+            good, window = good + matched, PIECE_BYTES if matched else 2 * window
         if good <= len(self.text):
             start = self.text.rfind(b"\n", 0, good) + 1
             number = self.text.count(b"\n", 0, good) + 1
@@ -180,7 +216,7 @@ def _separator(text: bytes, tabs: bool, ragged: bool) -> str:
             ),
         )
     # The head has lines of one cell only, and the rest of the file may not.
-    return next((mark for mark in _SEPARATORS if mark.encode() in text[_HEAD_BYTES:]), ",")
+    return next((mark for mark in _SEPARATORS if text.find(mark.encode(), _HEAD_BYTES) >= 0), ",")
 
 
 def _splits_evenly(lines: list[str], mark: str) -> bool:

@@ -5,26 +5,44 @@ import re
 import polars as pl
 
 from polars_itemsets._input.files.options import excerpt
-from polars_itemsets._input.frames import ITEMS, as_frame
+from polars_itemsets._input.files.pieces import (
+    PIECE_BYTES,
+    count_lines,
+    pieces,
+    require_room_for_items,
+)
+from polars_itemsets._input.lists import TEXT_BYTES, regroup
+from polars_itemsets._runtime.memory import require_memory
 
 # "B", a line that may name the context, then the numbers of objects and of attributes.
 HEADER = re.compile(rb"\s*B\s*\n(?:.*\n)?\s*\d+\s*\n\s*\d+\s*\n")
+_LINE_BYTES = 96  # As a Python string, and in a column.
 
 
 def read_cxt(text: bytes) -> pl.DataFrame:
     """The columns `object` and `items`."""
-    lines = [line for raw in text.decode().split("\n") if (line := raw.strip())]
+    n_lines = count_lines(text)
+    require_memory(n_lines * _LINE_BYTES + len(text), "{0:,} lines", n_lines)
+    require_room_for_items(text, "[Xx]", TEXT_BYTES)
+    raw_lines = (raw for piece in pieces(text) for raw in piece.decode().split("\n"))
+    lines = [line for raw in raw_lines if (line := raw.strip())]
     height, width, lines = _after_header(lines)
     objects, attributes = lines[:height], lines[height : height + width]
-    rows = []
-    for name, marks in zip(objects, lines[height + width :] or [""] * height, strict=True):
+    names = pl.Series(attributes, dtype=pl.String)
+    rows = lines[height + width :] or [""] * height
+    for name, marks in zip(objects, rows, strict=True):
         if len(marks) != width or marks.strip("Xx."):
             raise ValueError(
                 f"the object {name!r} needs {width} marks, each X or '.', but has: {excerpt(marks)}"
             )
-        rows.append([item for item, mark in zip(attributes, marks, strict=True) if mark != "."])
-    items = as_frame(rows).lazy().collect()[ITEMS].cast(pl.List(pl.String))
-    return pl.DataFrame([pl.Series("object", objects, dtype=pl.String), items])
+    step = max(1, PIECE_BYTES // max(1, width))
+    items = [_marked(rows[at : at + step], names) for at in range(0, max(1, height), step)]
+    return pl.DataFrame([pl.Series("object", objects, dtype=pl.String), pl.concat(items)])
+
+
+def _marked(rows: list[str], names: pl.Series) -> pl.Series:
+    positions = pl.Series(rows, dtype=pl.String).str.find_many(pl.lit(["X", "x"]))
+    return regroup(names.gather(positions.explode(empty_as_null=False)), positions.list.len())
 
 
 def _after_header(lines: list[str]) -> tuple[int, int, list[str]]:

@@ -11,12 +11,14 @@ from polars_itemsets._input.files.cells import HEAD_LINES, Cells, too_many_cells
 from polars_itemsets._input.files.layouts import Roles, reshape
 from polars_itemsets._input.files.numbers import onehot_numbers, quantities
 from polars_itemsets._input.files.options import LAYOUT_CHOICES, ReadOptions, ambiguous
+from polars_itemsets._input.files.totals import without_total
 from polars_itemsets._input.frames import ITEMS
+from polars_itemsets._input.lists import TEXT_BYTES
 from polars_itemsets._runtime.errors import DataError, Message, Option, OptionError
+from polars_itemsets._runtime.memory import require_memory
 
 _INDEX = "index"
 _NUMBERED = re.compile(r"(?:item|product|article|column|v)[ _]?\d+", re.IGNORECASE)
-_TOTAL = re.compile(r"(?:grand )?totals?:?", re.IGNORECASE)
 
 
 def read_delimited(text: bytes, options: ReadOptions, *, tabs: bool) -> pl.DataFrame:
@@ -28,8 +30,7 @@ def read_delimited(text: bytes, options: ReadOptions, *, tabs: bool) -> pl.DataF
         return _baskets(cells, options)
     table, index = _table(cells, options)
     roles = Roles.of(table.columns, replace(options, keep=(*index, *options.keep)))
-    if options.layout != "categories":
-        table = _without_total(table, roles)
+    table = without_total(table, roles, options)
     if roles.quantity is not None:
         table = table.with_columns(quantities(table[roles.quantity]))
     if options.layout == "onehot":
@@ -100,14 +101,6 @@ def _require_rows_from_the_start(cells: Cells) -> None:
         raise ambiguous(cells.text, "the file seems to start with a title", choices)
 
 
-def _without_total(table: pl.DataFrame, roles: Roles) -> pl.DataFrame:
-    """Without a spreadsheet's last line of sums, which would pass for a row."""
-    if table.height < 2 or (roles.item is not None and table[roles.item][-1] is not None):
-        return table
-    label = next(cell for cell in table.row(-1) if cell is not None)
-    return table.head(-1) if _TOTAL.fullmatch(label) else table
-
-
 def _table(cells: Cells, options: ReadOptions) -> tuple[pl.DataFrame, list[str]]:
     """The table under its header's names, and its index column if it has one."""
     head = cells.head()
@@ -130,7 +123,9 @@ def _table(cells: Cells, options: ReadOptions) -> tuple[pl.DataFrame, list[str]]
     if len(named) > 1:
         # Files that were joined end to end repeat their header.
         repeats = pl.all_horizontal(pl.nth(at).eq_missing(header[at]) for at in named[:8])
-        table = table.filter(~repeats)
+        if table.lazy().select(repeats.any()).collect().item():
+            require_memory(table.height * width * TEXT_BYTES, "leaving out the repeated headers")
+            table = table.lazy().filter(~repeats).collect()
 
     first = next(at for at in range(width) if header[at] or table.to_series(at).count())
     has_index = header[first] in ("", "Unnamed: 0") and options.layout != "long"

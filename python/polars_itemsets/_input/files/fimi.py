@@ -4,40 +4,54 @@ import polars as pl
 
 from polars_itemsets import _native
 from polars_itemsets._input.files.options import LAYOUT_CHOICES, ambiguous, excerpt
+from polars_itemsets._input.files.pieces import (
+    as_series,
+    joined,
+    pieces,
+    require_room_for_items,
+)
 from polars_itemsets._input.files.source import for_polars
 from polars_itemsets._input.frames import ITEMS
+from polars_itemsets._input.lists import TEXT_BYTES, bytes_each
 from polars_itemsets._runtime.errors import Message, Option
+from polars_itemsets._runtime.memory import fits_in_memory, require_memory
 from polars_itemsets._runtime.run import Run
 
 _SPMF_REMARK = r"^[#%@]"
 _SPMF_ROW = r"^[0-9]+(?:\s+[0-9]+)*$"
 
 _line = pl.col("line")
-_WORDS = _line.str.extract_all(r"\S+")
+_WORD = r"\S+"
+_WORDS = _line.str.extract_all(_WORD)
 
 
 def read_fimi(text: bytes) -> pl.DataFrame:
     """Every word is an item."""
     numbers = _integers(text)
-    return _lines(text).select(_WORDS.alias(ITEMS)).collect() if numbers is None else numbers
+    return _words(text, _lines(text), _WORDS) if numbers is None else numbers
 
 
 def read_spmf(text: bytes) -> pl.DataFrame:
     """Numbers are items, `@ITEM=1=apple` names one, and other lines with #, % or @ are remarks."""
-    lines = _lines(text).collect()
-    rows = lines.filter(~_line.str.contains(_SPMF_REMARK))
-    wrong = rows.filter(~_line.str.contains(_SPMF_ROW))
+    rows = _lines(text).filter(~_line.str.contains(_SPMF_REMARK))
+    wrong = rows.filter(~_line.str.contains(_SPMF_ROW)).head(1).collect()
     if wrong.height:
         line = wrong["line"][0]
         raise ValueError(
             "this is not a row of an SPMF transaction database, which holds only item numbers "
             f"(no sequences or utilities): {excerpt(line)}"
         )
-    names = _spmf_names(lines)
+    names = _spmf_names(_lines(text))
     if names.is_empty():
-        return read_fimi(rows["line"].str.join("\n").item().encode())
+        bare = (as_series(piece).str.replace_all(r"(?m)^\s*[#%@].*", "") for piece in pieces(text))
+        return read_fimi(joined((piece.item().encode() for piece in bare), "the text"))
+    # Each use of a name copies it.
+    lengths = names["name"].str.len_bytes()
+    if not fits_in_memory(len(text) // 2 * max(lengths)):
+        used = _WORDS.explode().replace_strict(names["number"], lengths.cast(pl.Int64), default=0)
+        require_memory(rows.select(used.sum()).collect().item(), "the names that @ITEM lines give")
     named = pl.element().replace(names["number"], names["name"])
-    return rows.select(_WORDS.list.eval(named).alias(ITEMS))
+    return _words(text, rows, _WORDS.list.eval(named))
 
 
 def read_unlabelled(text: bytes) -> pl.DataFrame:
@@ -45,16 +59,22 @@ def read_unlabelled(text: bytes) -> pl.DataFrame:
     # A sequence database of SPMF is all integers too, but its lines end in -2.
     if b"-" not in text and (numbers := _integers(text)) is not None:
         return numbers
-    lines = _lines(text).collect()
-
-    def any_line(pattern: str) -> bool:
-        return lines["line"].str.contains(pattern).any()
-
-    rows = lines.filter(~_line.str.contains(_SPMF_REMARK))["line"]
-    numbers_only = not rows.is_empty() and rows.str.contains(_SPMF_ROW).all()
-    if numbers_only or any_line("^@(?:ITEM=|CONVERTED_FROM_)") or rows.str.ends_with(" -2").any():
+    is_row = ~_line.str.contains(_SPMF_REMARK)
+    signs = _lines(text).select(
+        rows=is_row.any(),
+        words=(is_row & ~_line.str.contains(_SPMF_ROW)).any(),
+        spmf=(
+            _line.str.contains("^@(?:ITEM=|CONVERTED_FROM_)")
+            | (is_row & _line.str.ends_with(" -2"))
+        ).any(),
+        table=_line.str.contains(r'[,;|"]|^[#%] |[0-9]:[0-9]+:[0-9]').any(),
+        tabs=_line.str.contains("\t", literal=True).any(),
+        spaces=_line.str.contains(" ", literal=True).any(),
+    )
+    has = signs.collect().row(0, named=True)
+    if (has["rows"] and not has["words"]) or has["spmf"]:
         return read_spmf(text)
-    if any_line(r'[,;|"]|^[#%] |[0-9]:[0-9]+:[0-9]') or (any_line("\t") and any_line(" ")):
+    if has["table"] or (has["tabs"] and has["spaces"]):
         raise ambiguous(
             text,
             "it is not clear what separates the items of this file",
@@ -72,15 +92,21 @@ def _lines(text: bytes) -> pl.LazyFrame:
     return lines.with_columns(_line.str.strip_chars()).filter(_line != "")
 
 
+def _words(text: bytes, lines: pl.LazyFrame, words: pl.Expr) -> pl.DataFrame:
+    require_room_for_items(text, _WORD, TEXT_BYTES)
+    return lines.select(words.alias(ITEMS)).collect()
+
+
 def _integers(text: bytes) -> pl.DataFrame | None:
+    require_room_for_items(text, _WORD, bytes_each(pl.Int64()))
     rows = _native.integer_rows(text, Run())
     return None if rows is None else rows.to_frame(ITEMS)
 
 
-def _spmf_names(lines: pl.DataFrame) -> pl.DataFrame:
+def _spmf_names(lines: pl.LazyFrame) -> pl.DataFrame:
     groups = _line.str.extract_groups(r"^@ITEM=\s*(?<number>[0-9]+)\s*=\s*(?<name>.+)$")
     declared = lines.filter(_line.str.starts_with("@ITEM=")).select(groups.struct.unnest())
-    names = declared.drop_nulls().unique(maintain_order=True)
+    names = declared.drop_nulls().unique(maintain_order=True).collect()
     twice = names.filter(pl.col("number").is_duplicated())
     if twice.height:
         raise ValueError(f"@ITEM lines give item {twice['number'][0]} more than one name")

@@ -1,13 +1,17 @@
 """Numbers and truth values as text files spell them."""
 
+from collections.abc import Callable
+
 import polars as pl
 
+from polars_itemsets._input.frames import by_name
 from polars_itemsets._runtime.errors import DataError, Option
+from polars_itemsets._runtime.memory import require_memory
 
 # Spreadsheets write TRUE and FALSE in their own language.
 _YES = "true t yes y x ✓ ✔ wahr ja vrai oui verdadero sí si vero verdadeiro sim waar"
 _NO = "false f no n falsch nein faux non falso não onwaar nee na n/a #n/a nan null none ? -"
-_MARKS = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(_NO.split(), 0.0)
+_MARKS = dict.fromkeys(_YES.split(), 1) | dict.fromkeys(_NO.split(), 0)
 
 # "1,000" and "1.000" are a thousand in some countries and one in others.
 _UNCLEAR = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
@@ -15,7 +19,10 @@ _UNCLEAR = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 def quantities(cells: pl.Series, argument: str = "quantity") -> pl.Series:
     """A column of quantities as numbers."""
-    numbers = cells.to_frame().select(_number(pl.first())).to_series()
+    numbers = _converted(cells, lambda cell: cell.cast(pl.Int32, strict=False).cast(pl.Float64))
+    if numbers.count() == cells.count():
+        return numbers
+    numbers = _converted(cells, number)
     wrong = cells.filter(numbers.is_null()).drop_nulls()
     if len(wrong):
         raise DataError(
@@ -33,16 +40,17 @@ def onehot_numbers(table: pl.DataFrame, names: list[str], *, named: bool) -> pl.
 
     The others are keys, unless the caller `named` them as items.
     """
-    cells = pl.DataFrame([table.get_column(name) for name in names])
-    plain = cells.cast(pl.UInt8, strict=False)
+    cells = by_name(table, names)
+    require_memory(2 * cells.height * cells.width, "{0:,} rows by {1:,} marks", *cells.shape)
+    plain = cells.lazy().cast(pl.UInt8, strict=False).collect()
     spelled = [c for c in cells if plain.get_column(c.name).count() < c.count()]
-    word = pl.all().str.to_lowercase().replace_strict(_MARKS, default=None)
-    numbers = pl.DataFrame(spelled).select(word)
+    numbers = pl.LazyFrame(spelled).select(_mark(pl.all())).collect()
     spelled = [c for c in spelled if numbers.get_column(c.name).count() < c.count()]
     marks = {column.name: column for column in (*plain, *numbers)}
+    require_memory(8 * cells.height * len(spelled), "{0:,} columns of numbers", len(spelled))
     for column in spelled:
-        mixed = pl.select(pl.lit(marks.pop(column.name)).fill_null(_number(pl.lit(column))))
-        found = mixed.to_series()
+        del marks[column.name]
+        found = _converted(column, mark_or_number)
         if found.count() == column.count():
             marks[column.name] = found
         elif named or 2 * found.count() >= column.count():
@@ -56,6 +64,21 @@ def onehot_numbers(table: pl.DataFrame, names: list[str], *, named: bool) -> pl.
     return pl.DataFrame(list(marks.values()))
 
 
-def _number(cell: pl.Expr) -> pl.Expr:
-    number = cell.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    return pl.when(~cell.str.contains(_UNCLEAR)).then(number)
+def number(cell: pl.Expr) -> pl.Expr:
+    """Null unless the text is plainly a number."""
+    value = cell.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return pl.when(~cell.str.contains(_UNCLEAR)).then(value)
+
+
+def mark_or_number(cell: pl.Expr) -> pl.Expr:
+    """What a cell of a one-hot table counts."""
+    return _mark(cell).fill_null(number(cell))
+
+
+def _mark(cell: pl.Expr) -> pl.Expr:
+    return cell.str.to_lowercase().replace_strict(_MARKS, default=None, return_dtype=pl.UInt8)
+
+
+def _converted(cells: pl.Series, convert: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
+    require_memory(8 * len(cells), "the numbers of the column {0!r}", cells.name)
+    return cells.to_frame().lazy().select(convert(pl.first())).collect().to_series()

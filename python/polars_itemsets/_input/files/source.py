@@ -1,13 +1,20 @@
 """From a path or stream to bytes, and from bytes to plain UTF-8 text."""
 
+import codecs
 import gzip
 import io
 import sys
 import zlib
+from collections.abc import Callable, Iterator
 from os import PathLike
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO, Any, TypeAlias, cast
 
+from polars_itemsets._input.files.pieces import (
+    PIECE_BYTES,
+    joined,
+    pieces,
+)
 from polars_itemsets._runtime.errors import DataError, Option, OptionError, OptionTypeError
 
 Source: TypeAlias = str | PathLike[str] | IO[bytes] | IO[str]
@@ -16,21 +23,23 @@ Source: TypeAlias = str | PathLike[str] | IO[bytes] | IO[str]
 def load(source: Source, encoding: str) -> bytes:
     """All the bytes of `source`, unpacked if they are gzip."""
     if source == "-":
-        content: bytes | str = sys.stdin.buffer.read()
+        # With `read`, a terminal would need Ctrl-D twice.
+        content = joined(_parts(cast(io.BufferedReader, sys.stdin.buffer).read1), "the input")
     elif isinstance(source, str | PathLike):
-        content = Path(source).expanduser().read_bytes()
+        with Path(source).expanduser().open("rb") as file:
+            content = _read(file, encoding)
     elif hasattr(source, "read"):
-        content = source.read()
+        content = _read(source, encoding)
     else:
         raise OptionTypeError(
             "{path} must be a path or an open file, not {0}", type(source).__name__
         )
-    if isinstance(content, str):
-        return content.encode(encoding)
     if not content.startswith(b"\x1f\x8b"):
         return content
     try:
-        return gzip.decompress(content)
+        return joined(
+            _parts(gzip.GzipFile(fileobj=io.BytesIO(content)).read), "the unpacked gzip data"
+        )
     except (OSError, EOFError, zlib.error) as error:
         raise ValueError(f"the gzip data is damaged or cut short: {error}") from None
 
@@ -45,25 +54,50 @@ def plain_text(content: bytes, encoding: str, skip_lines: int) -> bytes:
     """UTF-8 without a byte-order mark, whose lines end in a line feed."""
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise ValueError("this is a workbook or a zip archive; save or unpack it as CSV")
-    is_plain = encoding == "utf-8" and content.isascii() and b"\r" not in content
-    if is_plain and b"\0" not in content and not skip_lines:
-        return content  # Decoding would copy it three times.
+    if encoding == "utf-8" and not skip_lines and all(map(_is_plain, pieces(content))):
+        return content  # Decoding would copy it.
+    raw = io.BytesIO(content)
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding).read().removeprefix("\ufeff")
+        return joined(_decoded(io.TextIOWrapper(raw, encoding), skip_lines), "the text")
     except LookupError:
         raise OptionError("{encoding} {0!r} is not one that Python knows", encoding) from None
+    except UnicodeDecodeError as error:
+        position = raw.tell() - len(error.object) + error.start
+        reason = f"byte {content[position]:#04x} at position {position:,}: {error.reason}"
+        raise _not_text(encoding, reason) from None
     except UnicodeError as error:
         raise _not_text(encoding, str(error)) from None
-    if "\0" in text:
-        raise _not_text(encoding, "it holds zero bytes")
-    # Skipped lines stay as blank ones, so that messages give the line numbers that an editor shows.
-    *skipped, rest = (text + "\n" if skip_lines else text).split("\n", skip_lines)
-    return ("\n" * len(skipped) + rest).encode()
 
 
 def for_polars(text: bytes) -> bytes:
     """Polars takes text that starts with "x^" for zlib data. A blank line is no row."""
     return b"\n" + text if text.startswith(b"x") else text
+
+
+def _parts(read: Callable[[int], Any]) -> Iterator[Any]:
+    while part := read(PIECE_BYTES):
+        yield part
+
+
+def _read(file: IO[bytes] | IO[str], encoding: str) -> bytes:
+    is_text = isinstance(file.read(0), str)
+    return joined(
+        codecs.iterencode(_parts(file.read), encoding) if is_text else _parts(file.read), "the file"
+    )
+
+
+def _is_plain(text: bytes) -> bool:
+    return text.isascii() and b"\r" not in text and b"\0" not in text
+
+
+def _decoded(text: io.TextIOWrapper, skip_lines: int) -> Iterator[bytes]:
+    for position, part in enumerate(_parts(text.read)):
+        if "\0" in part:
+            raise _not_text(text.encoding, "it holds zero bytes")
+        *skipped, rest = (part if position else part.removeprefix("\ufeff")).split("\n", skip_lines)
+        skip_lines -= len(skipped)
+        # Skipped lines stay as blank ones, so that messages give an editor's line numbers.
+        yield ("\n" * len(skipped) + ("" if skip_lines else rest)).encode()
 
 
 def _not_text(encoding: str, reason: str) -> DataError:

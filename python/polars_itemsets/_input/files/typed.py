@@ -13,8 +13,15 @@ from polars_itemsets._input.files.options import (
     ReadOptions,
     excerpt,
 )
+from polars_itemsets._input.files.pieces import (
+    PIECE_BYTES,
+    joined,
+    pieces,
+)
 from polars_itemsets._input.frames import ITEMS, listed
+from polars_itemsets._input.lists import bytes_each
 from polars_itemsets._runtime.errors import Option, OptionError
+from polars_itemsets._runtime.memory import require_memory
 
 
 def read_typed(content: bytes, format: Format, options: ReadOptions) -> pl.DataFrame:
@@ -35,27 +42,45 @@ def read_typed(content: bytes, format: Format, options: ReadOptions) -> pl.DataF
 
 def _read(content: bytes, format: Format) -> pl.DataFrame:
     if format == "parquet":
-        return pl.read_parquet(content)
+        return _collected(pl.scan_parquet(content))
     if format == "arrow":
-        read = pl.read_ipc if content.startswith(b"ARROW1") else pl.read_ipc_stream
-        return read(io.BytesIO(content))
+        is_file = content.startswith(b"ARROW1")
+        return _collected(pl.scan_ipc(content)) if is_file else pl.read_ipc_stream(content)
     if re.match(rb"\s*\[\s*[\[{]", content):
         raise ValueError(
             "this is one JSON array, and NDJSON has a row a line; `jq -c '.[]'` converts it"
         )
     if re.match(rb"\s*\[", content):  # Polars reads only lines that are objects.
-        lines = filter(bytes.strip, content.split(b"\n"))
-        content = b"\n".join(b'{"%b":%b}' % (ITEMS.encode(), line) for line in lines)
-    return pl.read_ndjson(content, infer_schema_length=None)
+        content = joined(map(_as_objects, pieces(content)), "the text")
+    # Polars cannot be interrupted while it infers types. Blank text has none.
+    parts = [content] if len(content) <= PIECE_BYTES else filter(bytes.strip, pieces(content))
+    schemas = (pl.scan_ndjson(part, infer_schema_length=None).collect_schema() for part in parts)
+    empty = [pl.LazyFrame(schema=schema) for schema in schemas]
+    schema = pl.concat(empty, how="diagonal_relaxed").collect_schema()
+    return _collected(pl.scan_ndjson(content, schema=schema))
+
+
+def _as_objects(text: bytes) -> bytes:
+    lines = filter(bytes.strip, text.split(b"\n"))
+    return b"".join(b'{"%b":%b}\n' % (ITEMS.encode(), line) for line in lines)
+
+
+def _collected(table: pl.LazyFrame) -> pl.DataFrame:
+    """A packed or sparse file can be tiny beside its table, where each row has every column."""
+    dtypes = table.collect_schema().dtypes()
+    height = table.select(pl.len()).collect().item()
+    n_bytes = height * sum(map(bytes_each, dtypes))
+    require_memory(n_bytes, "a table of {0:,} rows by {1:,} columns", height, len(dtypes))
+    return table.collect()
 
 
 def _bad_json(content: bytes) -> str | None:
     """The first line that is not JSON. Polars does not say which it is."""
-    for number, line in enumerate(content.decode().split("\n"), start=1):
+    for number, line in enumerate(map(bytes.decode, io.BytesIO(content)), start=1):
         try:
             json.loads(line.strip() or "null")
         except json.JSONDecodeError:
-            return f"line {number} is not JSON: {excerpt(line)}"
+            return f"line {number} is not JSON: {excerpt(line.rstrip())}"
     return None
 
 
