@@ -41,9 +41,10 @@ def install(*groups: str) -> None:
     run("uv", "pip", "install", "--quiet", "-r", "pyproject.toml", *wanted, setting_up=True)
 
 
-def build(*groups: str) -> None:
+def build(*groups: str, features: str = "") -> None:
     install(*groups)
-    run("maturin", "develop", "--release", "--uv", "--locked", setting_up=True)
+    wanted = [f"--features={features}"] * bool(features)
+    run("maturin", "develop", "--release", "--uv", "--locked", *wanted, setting_up=True)
 
 
 def main(task: str = "", *arguments: str) -> None:
@@ -60,11 +61,10 @@ def main(task: str = "", *arguments: str) -> None:
         run("ruff", "check")
         run("mypy")
         run("cargo", "fmt", "--all", "--check")
-        # In the build's folder, PyO3's build script would rerun, and Polars be rebuilt after it.
-        clippy = ["clippy", "--target-dir=target/lint", "--locked", "--workspace", "--all-targets"]
+        clippy = ["clippy", "--locked", "--workspace", "--all-targets", "--all-features"]
         run("cargo", *clippy, "--", "-D", "warnings")
     elif task == "bench" and arguments:
-        build("bench")
+        build("bench", features="probes")
         run("python", f"benches/{arguments[0]}.py", *arguments[1:])
     else:
         sys.exit(__doc__)

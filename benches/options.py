@@ -148,7 +148,11 @@ def groups(_: Namespace) -> None:
         return best_time(lambda: shops.group_by("shop").agg(plugin), budget=2)
 
     nothing = register_plugin_function(
-        plugin_path=Path(_native.__file__), function_name="empty", args="items", changes_length=True
+        plugin_path=Path(_native.__file__),
+        function_name="empty",
+        args="items",
+        kwargs={"unused": 0},
+        changes_length=True,
     )
     empty = aggregating(nothing)
     agg = aggregating(closed_itemsets("items", min_support=SUPPORT_IN_GROUP))

@@ -78,7 +78,7 @@ def test_a_query_survives_serialization():
         (closed_itemsets("n"), "must be a List or Array column"),
         (closed_itemsets("items", weight="n"), "must not be null or negative"),
         (closed_itemsets("items", containing="a\0"), "`containing` holds values of type str"),
-        (closed_itemsets("items", memory_limit=1), "would pass memory_limit"),
+        (closed_itemsets("items", memory_limit=1), "would pass `memory_limit`"),
     ],
 )
 def test_errors_that_need_the_data(closed, message):
@@ -98,7 +98,7 @@ def test_the_memory_guard_holds_over_all_groups(engine):
         lambda data: data.group_by("key").agg(closed),
         lambda data: data.select(closed.over("key", mapping_strategy="explode")),
     ):
-        with pytest.raises(pl.exceptions.ComputeError, match="would pass memory_limit"):
+        with pytest.raises(pl.exceptions.ComputeError, match="would pass `memory_limit`"):
             run(frame, engine, query)
         assert not run(frame.filter(pl.col("key") < 5), engine, query).is_empty()
 
@@ -111,6 +111,30 @@ def test_earlier_results_do_not_count_against_a_later_run(engine):
     keyed = GROUP.with_columns(key=1)
     kept = [run(keyed, engine, lambda data: data.group_by("key").agg(closed)) for _ in range(10)]
     assert {result["items"].list.len().item() for result in kept} == {2**12 - 2}
+
+
+@pytest.mark.parametrize("engine", ENGINES[1:])
+def test_one_query_can_be_collected_again(engine):
+    query = GROUP.lazy().select(closed_itemsets("items", memory_limit=1_000_000))
+    query.collect_schema()
+    kept = [query.collect(engine=engine) for _ in range(10)]
+    assert {result.height for result in kept} == {2**12 - 2}
+
+
+def test_equal_expressions_run_once():
+    def calls_planned(first, second):
+        closed = [closed_itemsets("items", min_support=n, ignore=0) for n in (first, second)]
+        query = GROUP.lazy().select(a=closed[0].len(), b=closed[1].struct.field("support").max())
+        return query.explain().count(":closed(")
+
+    assert (calls_planned(2, 2), calls_planned(2, 3)) == (1, 2)
+
+
+def test_a_window_never_pairs_rows_with_itemsets():
+    closed = closed_itemsets("items")
+    for expression in closed, closed.alias("found"), pl.col("items").itemsets.closed():
+        with pytest.raises(ValueError, match="mapping_strategy='join'"):
+            expression.over("shop")
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -10,7 +10,13 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from oracle import itemsets
-from polars_itemsets import closed_itemsets, mine_closed, scan_closed
+from polars_itemsets import (
+    closed_itemsets,
+    count_support,
+    matching_itemsets,
+    mine_closed,
+    scan_closed,
+)
 
 # Positions in a vocabulary of three items.
 ROWS = [[2, 0, 1], [1, None, 2], None, [2, 2], [], [0, 2], [1, 0]]
@@ -27,6 +33,7 @@ def extension(storage):
     return storage.ext.to(pl.Extension("shop.code", storage.dtype))
 
 
+LEVELS = pl.Enum(["b", "a"])
 # Each ascends.
 VOCABULARIES = [
     *(
@@ -57,6 +64,20 @@ VOCABULARIES = [
     pl.Series([[], [1], [1, 0]]),
     pl.Series([[0, 5], [1, 0], [1, 1]], dtype=pl.Array(pl.Int8, 2)),
     pl.Series([{"a": 1}, {"a": 2}, {"b": 0}], dtype=pl.Map(pl.String, pl.Int64)),
+    pl.Series([[], ["b"], ["a"]], dtype=pl.List(LEVELS)),
+    pl.Series([[], ["a"], ["b"]], dtype=pl.List(pl.Categorical)),
+    pl.Series([["b", "b"], ["b", "a"], ["a", "b"]], dtype=pl.Array(LEVELS, 2)),
+    pl.Series([{"a": None}, {"a": "b"}, {"a": "a"}], dtype=pl.Struct({"a": LEVELS})),
+    pl.Series([{"b": 1}, {"b": 2}, {"a": 0}], dtype=pl.Map(LEVELS, pl.Int8)),
+    pl.Series([[None], [""], ["", "a text of more than twelve bytes"]]),
+    pl.Series([{"a": b"", "b": True}, {"a": b"\0", "b": False}, {"a": b"\0", "b": True}]),
+    pl.Series([{"a": None, "b": x} for x in (-inf, -0.5, 2.0)]),
+    pl.Series([[-(2**127)], [-1], [2**127 - 1]], dtype=pl.List(pl.Int128)),
+    pl.Series([{"a": date(2000, 1, day), "b": Decimal("1.5")} for day in (1, 2, 3)]),
+    pl.Series([datetime(year, 1, 1) for year in (1960, 2000, 2001)]),
+    extension(pl.Series([{"a": 1}, {"a": 2}, {"a": 3}])),
+    extension(pl.Series([[1], [1, 2], [3]])),
+    extension(pl.Series([date(2000, 1, day) for day in (1, 2, 3)])),
     extension(pl.Series([-4, 1, 2])),
     extension(pl.Series(["a", "b", "c"])),
     extension(pl.Series([0.5, 1.5, 2.5])),
@@ -66,7 +87,8 @@ VOCABULARIES = [
 def column(vocabulary, rows):
     """`rows` of positions as lists of items, with a chunk for each row."""
     if isinstance(vocabulary.dtype, pl.BaseExtension):
-        return column(vocabulary.ext.storage(), rows).cast(pl.List(vocabulary.dtype))
+        stored = column(vocabulary.ext.storage(), rows)
+        return stored.list.eval(pl.element().ext.to(vocabulary.dtype))
     lists = [vocabulary.gather(pl.Series(row or [], dtype=pl.UInt32)).implode() for row in rows]
     lists = [it.clear(1) if row is None else it for row, it in zip(rows, lists, strict=True)]
     return pl.concat(lists, rechunk=False).alias("items")
@@ -89,14 +111,25 @@ def test_item_types(vocabulary):
     chosen = mine_closed(items, containing=vocabulary[2:], ignore=vocabulary[:1])
     assert_gives(chosen, vocabulary, itemsets(ROWS, containing=[2], ignore=[0]))
     assert_gives(scan_closed(items, minlen=3).collect(), vocabulary, itemsets(ROWS, minlen=3))
-    if vocabulary.dtype != pl.Map:
-        selected = items.to_frame().select(closed_itemsets("items")).unnest("items")
-        assert_gives(selected, vocabulary, itemsets(ROWS))
+    counted = count_support(items, column(vocabulary, [[2], [1, 0]]))
+    assert counted[:, 1].to_list() == [4, 2]
+
+
+@pytest.mark.parametrize("vocabulary", VOCABULARIES, ids=lambda series: str(series.dtype)[:30])
+def test_item_types_in_expressions(vocabulary):
+    frame = column(vocabulary, ROWS).to_frame()
+    assert_gives(frame.select(closed_itemsets("items")).unnest("items"), vocabulary, itemsets(ROWS))
+    closed = closed_itemsets("items", containing=vocabulary[2:], ignore=vocabulary[:1])
+    chosen = frame.group_by(key=pl.lit(1)).agg(closed)["items"].item().struct.unnest()
+    assert_gives(chosen, vocabulary, itemsets(ROWS, containing=[2], ignore=[0]))
+    matches = frame.select(matching_itemsets("items", column(vocabulary, [[2], [1, 0]])))
+    assert matches["items"].to_list() == [[0, 1], [0], [], [0], [], [0], [1]]
 
 
 @pytest.mark.parametrize("vocabulary", VOCABULARIES[27:], ids=lambda series: str(series.dtype)[:30])
 def test_row_ids_of_any_type(vocabulary):
-    frame = pl.DataFrame({"items": [[1], [1, 2], [1]], "id": vocabulary})
+    ids = pl.concat([vocabulary[:1], vocabulary[1:]], rechunk=False)
+    frame = pl.DataFrame({"items": [[1], [1, 2], [1]], "id": ids})
     found = mine_closed(frame, "items", row_ids="id")["rows"]
     assert found.dtype == pl.List(vocabulary.dtype)
     assert found.to_list() == [vocabulary.to_list(), vocabulary[1:2].to_list()]
@@ -132,11 +165,22 @@ def test_nan_is_no_item_and_both_zeros_are_one(dtype, zeros):
         (pl.Series([{"a": 2}], dtype=pl.Struct({"a": pl.Int8})), {"a": 2}, True),
         (pl.Series([{"a": 0.1}], dtype=pl.Struct({"a": pl.Float32})), {"a": 0.1}, True),
         (pl.Series([{"a": 2}]), {"a": 2.5}, False),
+        (pl.Series([{"a": 2}]), {"a": 2.0}, True),
+        (pl.Series([{"a": 1, "b": 2}]), {"b": 2, "a": 1}, True),
+        (pl.Series([{"a": 1, "b": 2}]), {"b": 1, "a": 2}, False),
+        (pl.Series([{"a": None}], dtype=pl.Struct({"a": LEVELS})), {"a": "z"}, False),
+        (pl.Series([Decimal("-1.10")]), -1.1, True),
+        (pl.Series([Decimal("1.10")]), 1.101, False),
+        (pl.Series([Decimal("2.00")]), 2, True),
+        (pl.Series([-1.5]), Decimal("-1.5"), True),
+        (pl.Series([timedelta(0)], dtype=pl.Duration("ms")), timedelta(microseconds=1), False),
     ],
 )
 def test_a_bare_value_is_one_item_and_is_never_rounded_to_another(items, value, matches):
     assert mine_closed(items.implode(), containing=value).height == matches
     assert mine_closed(items.implode(), ignore=value).height == (not matches)
+    frame = items.implode().to_frame("items")
+    assert frame.select(closed_itemsets("items", containing=value)).height == matches
 
 
 @pytest.mark.parametrize("dtype", [pl.Int16, pl.String, pl.Categorical, pl.Float64])

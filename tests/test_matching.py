@@ -72,6 +72,34 @@ def test_matches_count_towards_the_memory_limit():
     assert data.head(100).select(matches.list.len().sum()).item() == 100_000
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+def test_earlier_matches_do_not_count_against_a_later_run(engine):
+    matches = matching_itemsets("items", [[1]] * 1000, memory_limit=10**6)
+    query = pl.LazyFrame({"items": [[1]] * 100}).select(matches)
+    query.collect_schema()
+    kept = [query.collect(engine=engine) for _ in range(10)]
+    assert {result["items"].list.len().sum() for result in kept} == {100_000}
+
+
+def test_morsels_that_do_not_fit_together_take_turns():
+    # The matches take 40 MB, and those of a morsel 4 MB.
+    matches = matching_itemsets("items", [[1]] * 1000, memory_limit=6 * 10**6)
+    data = pl.LazyFrame({"items": [[1]] * 10_000})
+    with pl.Config(streaming_chunk_size=1000):
+        assert data.select(matches.list.len().sum()).collect(engine="streaming").item() == 10**7
+        with pytest.raises(pl.exceptions.ComputeError, match="would pass `memory_limit`"):
+            data.select(matches).collect(engine="streaming")
+
+
+def test_equal_expressions_run_once():
+    def calls_planned(first, second):
+        one, other = (matching_itemsets("items", [[item]]) for item in (first, second))
+        query = pl.LazyFrame({"items": [[1]]}).select(a=one.list.len(), b=other.list.first())
+        return query.explain().count(":matches(")
+
+    assert (calls_planned(1, 1), calls_planned(1, 2)) == (1, 2)
+
+
 def test_bad_calls_say_what_to_change():
     with pytest.raises(TypeError, match="`itemsets` must be"):
         matching_itemsets("items", pl.col("other"))

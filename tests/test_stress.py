@@ -70,7 +70,7 @@ def test_exploding_results_with_default_settings():
                 mine(all_but_one(50), min_support=1)
         with pytest.raises(ResultTooLargeError):
             mine_maximal(all_but_one(50), min_support=25)
-        with pytest.raises(pl.exceptions.ComputeError, match="would pass memory_limit"):
+        with pytest.raises(pl.exceptions.ComputeError, match="would pass `memory_limit`"):
             all_but_one(50).select(closed_itemsets("items"))
         assert_well()
     """)

@@ -1,98 +1,120 @@
-//! What can go wrong, and how Python and Polars are told.
+//! What can go wrong, in a form that Python and Polars can each be told.
+
+use std::fmt::{self, Display};
 
 use itemsets_core::control::{Error, Progress};
-use polars_core::prelude::PolarsError;
-use pyo3::exceptions::{PyKeyboardInterrupt, PyTypeError, PyValueError};
-use pyo3::prelude::*;
+use polars_error::PolarsError;
 
-pyo3::import_exception!(polars_itemsets._runtime.errors, ResultTooLargeError);
+/// As `Message` in `_runtime/errors.py`: a named field of the template is an option, which each
+/// interface spells in its own way, and a numbered one is a value. Users' text is always a value.
+#[derive(Debug)]
+pub struct Message {
+    pub template: &'static str,
+    pub values: Vec<String>,
+}
+
+impl Message {
+    pub fn new(template: &'static str, values: &[&dyn Display]) -> Self {
+        Self { template, values: values.iter().map(ToString::to_string).collect() }
+    }
+}
+
+impl Display for Message {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        // Text and fields alternate.
+        for (nth, part) in self.template.split(['{', '}']).enumerate() {
+            match part.parse::<usize>() {
+                _ if nth % 2 == 0 => out.write_str(part)?,
+                Ok(number) => out.write_str(&self.values[number])?,
+                Err(_) => write!(out, "`{part}`")?,
+            }
+        }
+        Ok(())
+    }
+}
 
 #[derive(Debug)]
 pub enum Failure {
-    Core(Error),
-    Type(String),
-    /// A result of something other than itemsets is too large; what to do about it.
+    Interrupted,
+    /// The data is at fault.
+    Data(Message),
+    /// An option's value does not suit the data.
+    Option(Message),
+    /// An option, or the column that it names, has the wrong type.
+    OptionType(Message),
     TooLarge {
         limit: usize,
-        advice: &'static str,
+        cause: Message,
+        advice: Message,
     },
 }
 
 pub type Outcome<T> = Result<T, Failure>;
 
-pub fn invalid(message: impl Into<String>) -> Failure {
-    Failure::Core(Error::Invalid(message.into()))
+/// Bad data, for a message that names no option.
+pub fn invalid(text: impl Display) -> Failure {
+    Failure::Data(Message::new("{0}", &[&text]))
 }
 
-/// Replaces the advice that comes with a result that is too large.
+/// For a result of something other than itemsets: if it is too large, gives `advice` instead.
 pub fn advising(advice: &'static str) -> impl Fn(Failure) -> Failure {
     move |failure| match failure {
-        Failure::Core(Error::TooLarge { limit, .. }) => Failure::TooLarge { limit, advice },
+        Failure::TooLarge { limit, .. } => {
+            let cause = Message::new("the result would pass {memory_limit} ({0} bytes)", &[&limit]);
+            Failure::TooLarge { limit, cause, advice: Message::new(advice, &[]) }
+        }
         other => other,
+    }
+}
+
+fn too_many_itemsets(limit: usize, progress: Progress, estimate: Option<f64>) -> Failure {
+    let how_far = match estimate {
+        Some(count) => format!(
+            "a sample of the search shows {count:.1e} itemsets or more, so it was not begun"
+        ),
+        None => format!(
+            "the run stopped after {} itemsets, about {:.0}% of the way",
+            progress.itemsets,
+            progress.share * 100.0
+        ),
+    };
+    let cause = "the result would pass {memory_limit} ({0} bytes): {1}";
+    let advice = "Ask for less with {top_k}, a higher {min_support} or a higher {minlen}, or \
+                  stream closed itemsets with scan_closed; closed_spectrum shows what each \
+                  threshold would leave";
+    Failure::TooLarge {
+        limit,
+        cause: Message::new(cause, &[&limit, &how_far]),
+        advice: Message::new(advice, &[]),
     }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Failure::Core(error)
+        match error {
+            Error::Interrupted => Failure::Interrupted,
+            Error::Invalid(text) => invalid(text),
+            Error::TooLarge { limit, progress, estimate } => {
+                too_many_itemsets(limit, progress, estimate)
+            }
+        }
     }
 }
 
 impl From<PolarsError> for Failure {
     fn from(error: PolarsError) -> Self {
-        invalid(error.to_string())
+        invalid(error)
     }
 }
 
-impl Failure {
-    fn message(&self) -> String {
+impl Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Failure::Type(message) | Failure::Core(Error::Invalid(message)) => message.clone(),
-            Failure::Core(Error::Interrupted) => "the search was stopped".into(),
-            Failure::TooLarge { limit, advice } => {
-                format!("the result would pass memory_limit ({limit} bytes). {advice}")
+            Failure::Interrupted => out.write_str("the search was stopped"),
+            Failure::Data(message) | Failure::Option(message) | Failure::OptionType(message) => {
+                message.fmt(out)
             }
-            Failure::Core(Error::TooLarge {
-                limit,
-                progress: Progress { itemsets, share },
-                estimate,
-            }) => {
-                let how_far = match estimate {
-                    Some(count) => format!(
-                        "a sample of the search shows {count:.1e} itemsets or more, so it was not begun"
-                    ),
-                    None => format!(
-                        "the run stopped after {itemsets} itemsets, about {:.0}% of the way",
-                        share * 100.0
-                    ),
-                };
-                format!(
-                    "the result would pass memory_limit ({limit} bytes): {how_far}. Ask for less with top_k, \
-                     a higher min_support or a higher minlen, or stream closed itemsets with scan_closed; \
-                     closed_spectrum shows what each threshold would leave"
-                )
-            }
+            Failure::TooLarge { cause, advice, .. } => write!(out, "{cause}. {advice}"),
         }
-    }
-}
-
-impl From<Failure> for PyErr {
-    fn from(failure: Failure) -> Self {
-        let message = failure.message();
-        match failure {
-            Failure::Type(_) => PyTypeError::new_err(message),
-            Failure::Core(Error::Invalid(_)) => PyValueError::new_err(message),
-            Failure::Core(Error::Interrupted) => PyKeyboardInterrupt::new_err(message),
-            Failure::Core(Error::TooLarge { .. }) | Failure::TooLarge { .. } => {
-                ResultTooLargeError::new_err(("{0}", message))
-            }
-        }
-    }
-}
-
-impl From<Failure> for PolarsError {
-    fn from(failure: Failure) -> Self {
-        // The plugin interface passes messages as C strings.
-        PolarsError::ComputeError(failure.message().replace('\0', "\\0").into())
     }
 }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Unpack
 
 import polars as pl
@@ -34,7 +33,7 @@ def closed_itemsets(expr: Column, **options: Unpack[ExpressionOptions]) -> pl.Ex
     [(1, ['a'], 2, 1), (2, ['c'], 1, 1)]
     """
     checked = Options.of("closed_itemsets", ExpressionOptions, options)
-    return _column(expr).pipe_with_dtype(partial(plugins.closed, options=checked))
+    return plugins.closed(_column(expr), checked)
 
 
 @shows(MatchOptions)
@@ -54,7 +53,7 @@ def matching_itemsets(expr: Column, itemsets: Data, **options: Unpack[MatchOptio
     multiset
         Let repeats count, so that `[a, b]` does not hold `[a, a]`.
     memory_limit
-        The most bytes that matches may take at a time. By default, half of what is available.
+        The most bytes that matches may take at a time. By default, most of what is available.
 
     Examples
     --------
@@ -65,7 +64,7 @@ def matching_itemsets(expr: Column, itemsets: Data, **options: Unpack[MatchOptio
     """
     checked = Options.of("matching_itemsets", MatchOptions, options)
     wanted = itemsets_frame(itemsets)[ITEMSET]
-    return _column(expr).pipe_with_dtype(partial(plugins.matches, itemsets=wanted, options=checked))
+    return plugins.matches(_column(expr), wanted, checked)
 
 
 def _column(expr: Column) -> pl.Expr:

@@ -1,11 +1,10 @@
-"""Calls the native plugins.
+"""Builds the expressions that call the native plugins.
 
-Categories never cross into them. A group or a morsel is a slice of the whole column, all of whose
-values the import of a dictionary would convert, in every call.
+Equal arguments make equal calls, so Polars runs an expression once however often a query has it.
 """
 
-import os
 from collections.abc import Sequence
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -14,81 +13,94 @@ from polars.plugins import register_plugin_function
 
 from polars_itemsets import _native
 from polars_itemsets._engine.options import Column, Options
-from polars_itemsets._input.frames import categories_of
+from polars_itemsets._engine.plugin_types import as_codes, from_codes, named_items, plain
 
 
-def closed(rows: pl.Expr, dtype: pl.DataType, *, options: Options) -> pl.Expr:
-    categories, call = categories_of(dtype), _call(options)
-    named = {"containing": options.containing, "ignore": options.ignore}
-    fields = [_plugin("end_run", [pl.field("support")], call, is_elementwise=True)]
-    if isinstance(categories, pl.Enum):
-        # Its codes are in its own order, which its text is not.
-        rows = rows.cast(pl.List(categories)).to_physical()
-        named = {name: _codes(name, values, categories) for name, values in named.items()}
-        fields.append(pl.field("itemset").list.eval(pl.element().cat.to(categories)))
-    elif categories is not None:
-        rows = rows.cast(pl.List(pl.String))
-        fields.append(pl.field("itemset").cast(pl.List(categories)))
-    extras = [options.weight, *(None if v is None else _literal(v) for v in named.values())]
-    given = tuple(extra is not None for extra in extras)
-    arguments = {"options": options.native("closed"), "call": call, "given": given}
-    inputs = [_wrapped(rows), *(extra for extra in extras if extra is not None)]
-    return _plugin("closed", inputs, arguments, changes_length=True).struct.with_fields(fields)
+class ItemsetsExpr(pl.Expr):
+    """An expression with a value for each itemset, not for each row.
+
+    A window pairs a group's values with its rows whenever they happen to be as many. A plugin
+    cannot tell that it is in one, so the refusal is here.
+    """
+
+    @classmethod
+    def of(cls, expr: pl.Expr) -> pl.Expr:
+        expr.__class__ = cls
+        return expr
+
+    def alias(self, name: str) -> pl.Expr:
+        return self.of(super().alias(name))
+
+    def over(self, *keys: Any, **options: Any) -> pl.Expr:
+        if options.get("mapping_strategy", "group_to_rows") == "group_to_rows":
+            raise ValueError(
+                "closed_itemsets gives a value for each itemset, which over() would pair with "
+                "unrelated rows; pass mapping_strategy='join' to give each row all of its group's "
+                "itemsets, or use group_by().agg()"
+            )
+        return super().over(*keys, **options)
 
 
-def matches(rows: pl.Expr, dtype: pl.DataType, *, itemsets: pl.Series, options: Options) -> pl.Expr:
-    if categories_of(dtype) is not None:
-        rows = rows.cast(pl.List(pl.String))
-    if categories_of(itemsets.dtype) is not None:
-        itemsets = itemsets.cast(pl.List(pl.String))
-    # The streaming engine repeats a literal for each row. It shares bytes, but would copy a list.
-    stream = itemsets.to_frame().rechunk().write_ipc_stream(None, compression="uncompressed")
-    inputs = [_wrapped(rows), pl.lit(stream.getvalue())]
-    arguments = {"call": _call(options), "multiset": options.multiset}
-    return _plugin("matches", inputs, arguments, is_elementwise=True)
+def closed(column: pl.Expr, options: Options) -> pl.Expr:
+    def call(rows: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+        # The plugin refuses a column that has no items.
+        item = dtype.inner if isinstance(dtype, pl.List | pl.Array) else pl.Null()
+        lists = pl.List(plain(item, keep_enums=True))
+        is_converted = plain(item) != item
+        if is_converted:
+            rows = as_codes(rows.cast(lists), lists)
+        extras = [options.weight]
+        for option, values in ("containing", options.containing), ("ignore", options.ignore):
+            named = None if values is None else named_items(option, values, lists.inner)
+            extras.append(None if named is None else pl.lit(_serialized(named)).first())
+        inputs = [rows, *(extra for extra in extras if extra is not None)]
+        arguments = {
+            "options": options.native("closed"),
+            "given": tuple(extra is not None for extra in extras),
+        }
+        found = _plugin("closed", inputs, arguments, options, changes_length=True)
+        if not is_converted:
+            return found
+        return found.struct.with_fields(from_codes(pl.field("itemset"), lists).cast(pl.List(item)))
+
+    return ItemsetsExpr.of(column.pipe_with_dtype(call))
 
 
-def _codes(name: str, values: pl.Series | None, enum: pl.Enum) -> pl.Series | None:
-    """A value that is no category gets a null, which is no item."""
-    if values is None:
-        return None
-    if not isinstance(values.dtype, pl.String | pl.Categorical | pl.Enum):
-        raise TypeError(
-            f"`{name}` holds {values[0]!r}, but the items are an Enum; write it as text"
-        )
-    return values.cast(pl.String).cast(enum, strict=False).to_physical()
+def matches(column: pl.Expr, itemsets: pl.Series, options: Options) -> pl.Expr:
+    stream = _serialized(itemsets.cast(plain(itemsets.dtype)))
+    literal = pl.lit(stream)
+    arguments = {"contents": {"digest": sha256(stream).hexdigest(), "multiset": options.multiset}}
+
+    def call(rows: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+        if plain(dtype) != dtype:
+            rows = rows.cast(plain(dtype))
+        return _plugin("matches", [rows, literal], arguments, options, is_elementwise=True)
+
+    return column.pipe_with_dtype(call)
 
 
-def _call(options: Options) -> dict[str, Any]:
-    """How the calls of a new expression run, with a number that they share."""
-    return {
-        "threads": options.run().threads,
-        "memory_limit": options.memory_limit,
-        "expression": int.from_bytes(os.urandom(7), "little"),
-    }
-
-
-def _literal(values: pl.Series) -> pl.Expr:
-    """All of `values` as one scalar, which each group gets whole."""
-    if isinstance(values.dtype, pl.Categorical | pl.Enum):
-        values = values.cast(pl.String)
-    return pl.lit(values.implode()).first()
-
-
-def _wrapped(rows: pl.Expr) -> pl.Expr:
-    """Rust imports a struct chunk by chunk. For categories that are nested deeper, this avoids the
-    fault that `exportable` describes."""
-    return pl.struct(rows)
+def _serialized(values: pl.Series) -> bytes:
+    """For a literal that each call gets whole. A list would not do: the streaming engine copies it
+    for each row, and Polars takes no two for equal."""
+    return (
+        values.to_frame("").rechunk().write_ipc_stream(None, compression="uncompressed").getvalue()
+    )
 
 
 def _plugin(
-    name: str, inputs: Sequence[Column], arguments: dict[str, Any], **flags: Any
+    name: str, inputs: Sequence[Column], arguments: dict[str, Any], options: Options, **flags: Any
 ) -> pl.Expr:
+    call = {
+        "threads": options.run().threads,
+        "memory_limit": options.memory_limit,
+        # The calls for all groups or morsels find the memory budget that they share by this.
+        "expression": sha256(f"{inputs[0]} {arguments}".encode()).hexdigest(),
+    }
     return register_plugin_function(
         plugin_path=Path(_native.__file__),
         function_name=name,
         args=inputs,
-        kwargs=arguments,
+        kwargs={**arguments, "call": call},
         use_abs_path=True,
         **flags,
     )

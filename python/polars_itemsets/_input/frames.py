@@ -54,9 +54,8 @@ def categories_of(dtype: pl.DataType) -> pl.DataType | None:
 
 
 def exportable(column: pl.Series) -> pl.Series:
-    """`column` in a form that reaches Rust whole. In importing lists of categories, Polars' crates
-    drop the chunks that hold no value, pair the others with the wrong rows, and convert all the
-    values of the column that a slice came from."""
+    """`column` in a form that reaches Rust whole and quickly. To export a slice of lists of
+    categories, Polars converts all the values of the column that it came from."""
     dtype: Any = column.dtype
     if isinstance(dtype, pl.Array) and dtype.size == 0:
         column = column.arr.to_list()  # The import of these panics.

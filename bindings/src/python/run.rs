@@ -4,18 +4,19 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use itemsets_core::control::{Budget, Control, Progress};
+use itemsets_core::search::Direction;
 use pyo3::prelude::*;
 
 use crate::failure::Outcome;
-use crate::job::miner_name;
 use crate::memory::default_limit;
 
-pub const PATIENCE: Duration = Duration::from_millis(25);
+/// How often Python gets its turn.
+pub const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
 /// How a call runs, as opposed to what it computes.
 #[derive(FromPyObject)]
 pub struct Run {
-    pub threads: usize,
+    threads: usize,
     memory_limit: Option<usize>,
     /// Takes the share done and the itemsets found.
     report: Option<Py<PyAny>>,
@@ -24,7 +25,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn budget(&self) -> Arc<Budget> {
+    fn budget(&self) -> Arc<Budget> {
         self.memory_limit.map_or_else(|| Budget::measured(default_limit), Budget::new)
     }
 
@@ -51,7 +52,7 @@ impl Run {
         let (shared, watching) = (state.clone(), run.clone());
         let watcher = move |progress| {
             let (last, raised) = &mut *shared.lock().expect("only this thread takes it");
-            if last.elapsed() > PATIENCE {
+            if last.elapsed() > POLL_INTERVAL {
                 *raised = Python::attach(|py| watching.attend(py, progress)).err();
                 *last = Instant::now();
             }
@@ -62,5 +63,12 @@ impl Run {
         let raised = state.lock().expect("only this thread takes it").1.take();
         raised.map_or_else(|| run.end(py, &control), Err)?;
         Ok(outcome?)
+    }
+}
+
+pub fn miner_name(direction: Direction) -> &'static str {
+    match direction {
+        Direction::ByItems => "prefix_tree",
+        Direction::ByRows => "tripleeye",
     }
 }

@@ -6,25 +6,25 @@ use std::thread::{self, JoinHandle};
 
 use itemsets_core::control::{self, Budget, Control, Error};
 use itemsets_core::sink::{Columns, LineFormat, Lines};
-use polars_core::prelude::Series;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use pyo3_polars::PySeries;
 
-use crate::decode::{Decoding, with_decoder};
-use crate::failure::{Failure, Outcome};
-use crate::job::Work;
+use super::run::{POLL_INTERVAL, Run};
+use crate::arrow::column::Column;
+use crate::failure::Outcome;
+use crate::job::work::Work;
 use crate::memory::default_limit;
-use crate::watch::{PATIENCE, Run};
+use crate::output::decode::with_decoder;
+use crate::output::itemsets::Decoding;
 
 enum Batch {
-    Frame(Series),
+    Frame(Column),
     Text(Vec<u8>),
 }
 
 type Running = (Receiver<Outcome<Batch>>, JoinHandle<()>);
-type Send<'a> = &'a (dyn Fn(Outcome<Batch>) -> control::Result<()> + Sync);
+type Deliver<'a> = &'a (dyn Fn(Outcome<Batch>) -> control::Result<()> + Sync);
 
 #[pyclass(frozen, module = "polars_itemsets._native")]
 pub struct Stream {
@@ -35,7 +35,7 @@ pub struct Stream {
 impl Stream {
     fn start(
         threads: usize,
-        search: impl FnOnce(&Control, Send) -> control::Result<()> + std::marker::Send + 'static,
+        search: impl FnOnce(&Control, Deliver) -> control::Result<()> + Send + 'static,
     ) -> PyResult<Self> {
         let control = Arc::new(Control::new(threads, Budget::measured(default_limit), None));
         let (shared, (sender, receiver)) = (control.clone(), sync_channel(2));
@@ -53,8 +53,8 @@ impl Stream {
         Self::start(threads, move |control, send| {
             with_decoder!(&decoding.vocabulary.items, decoder => {
                 // Chunks are small and soon gone, so they are not charged.
-                let deliver = |chunk| send(decoding.series([chunk], &decoder, None, &Control::unlimited(1)).map(Batch::Frame));
-                work.run(control, &|| Columns::new(&decoder.items, Some(&deliver))).map(drop)
+                let deliver = |chunk| send(decoding.column([chunk], &decoder, None, &Control::unlimited(1)).map(Batch::Frame));
+                work.run(control, &|| Columns::new(decoder.items(), Some(&deliver))).map(drop)
             })
         })
     }
@@ -70,7 +70,7 @@ impl Stream {
     fn receive(&self) -> Result<Outcome<Batch>, RecvTimeoutError> {
         let mut running = self.running.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         let Some((receiver, _)) = &*running else { return Ok(Err(Error::Interrupted.into())) };
-        let received = receiver.recv_timeout(PATIENCE);
+        let received = receiver.recv_timeout(POLL_INTERVAL);
         if let Err(RecvTimeoutError::Disconnected) = received
             && let Some((_, thread)) = running.take()
             && let Err(panic) = thread.join()
@@ -105,11 +105,11 @@ impl Stream {
             let received = py.detach(|| self.receive());
             run.attend(py, self.control.progress())?;
             match received {
-                Ok(Ok(Batch::Frame(series))) => return PySeries(series).into_py_any(py).map(Some),
+                Ok(Ok(Batch::Frame(column))) => return column.into_py_any(py).map(Some),
                 Ok(Ok(Batch::Text(text))) => {
                     return Ok(Some(PyBytes::new(py, &text).into_any().unbind()));
                 }
-                Ok(Err(failure)) => return Err(Failure::into(failure)),
+                Ok(Err(failure)) => return Err(failure.into()),
                 Err(RecvTimeoutError::Disconnected) => {
                     return run.end(py, &self.control).map(|()| None);
                 }

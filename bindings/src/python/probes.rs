@@ -1,37 +1,24 @@
-//! What tests and benchmarks need to see or set, and users do not.
+//! What benchmarks need to see, and users do not.
 
 use itemsets_core::job::Group;
 use itemsets_core::query::Query;
 use itemsets_core::table::Dataset;
 use itemsets_core::textbook::{naive, tripleeye};
-use itemsets_core::{buffer, control::Control, simd};
+use itemsets_core::{buffer, control::Control};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use pyo3_polars::PySeries;
 
-use crate::encode::encode;
-use crate::failure::{Outcome, invalid};
-
-/// Best first.
-#[pyfunction]
-pub fn instruction_sets() -> Vec<&'static str> {
-    simd::levels().into_iter().map(|(name, _)| name).collect()
-}
-
-#[pyfunction]
-pub fn use_instruction_set(name: &str) -> PyResult<()> {
-    let level = simd::levels().into_iter().find(|(known, _)| *known == name);
-    simd::force(level.ok_or_else(|| invalid(format!("this processor has no {name}")))?.1);
-    Ok(())
-}
+use crate::arrow::column::Column;
+use crate::failure::Outcome;
+use crate::input::encode::encode;
 
 /// The intersections that the TripleEye paper's Algorithm 1 (`naive`) or Algorithm 4 takes.
 #[pyfunction]
-pub fn count_intersections(items: PySeries, naive: bool) -> PyResult<u64> {
+pub fn count_intersections(items: Column, naive: bool) -> PyResult<u64> {
     let count = || -> Outcome<u64> {
         let control = Control::unlimited(1);
-        let (rows, vocabulary) = encode(&items.0, 1, &control)?;
-        let data = Dataset { rows, items: vocabulary.items.len(), weights: None };
+        let (rows, vocabulary) = encode(&items, 1, &control)?;
+        let data = Dataset { rows, items: vocabulary.len(), weights: None };
         let table = Group::new(data, &Query::default(), false, None, &control)?.table;
         let intersections = if naive { naive::intersections } else { tripleeye::intersections };
         Ok(intersections(&table.by_items.holders, table.codes.len(), 1, &control)?)

@@ -3,11 +3,11 @@
 use itemsets_core::answers::wanted::Wanted;
 use itemsets_core::control::Control;
 use itemsets_core::lists::Lists;
-use polars_core::prelude::*;
 
-use crate::encode::encode;
+use super::encode::encode;
+use super::vocabulary::{Vocabulary, mismatch};
+use crate::arrow::column::Column;
 use crate::failure::Outcome;
-use crate::vocabulary::Vocabulary;
 
 pub struct Itemsets {
     pub wanted: Wanted,
@@ -16,14 +16,15 @@ pub struct Itemsets {
 
 impl Itemsets {
     /// No row holds a null itemset.
-    pub fn new(column: &Series, multiset: bool, control: &Control) -> Outcome<Self> {
+    pub fn new(column: &Column, multiset: bool, control: &Control) -> Outcome<Self> {
         let (mut sets, vocabulary) = encode(column, 1, control)?;
-        let nowhere = vocabulary.items.len() as u32;
-        if column.has_nulls() {
-            let is_null = column.is_null();
-            let marked = sets.iter().zip(is_null.iter()).map(|(set, is_null)| {
-                set.iter().copied().chain((is_null == Some(true)).then_some(nowhere))
-            });
+        let nowhere = vocabulary.len() as u32;
+        if column.chunks.iter().any(|chunk| chunk.has_nulls()) {
+            let nulls = column.chunks.iter().flat_map(|it| (0..it.len()).map(|at| it.is_null(at)));
+            let marked = sets
+                .iter()
+                .zip(nulls)
+                .map(|(set, is_null)| set.iter().copied().chain(is_null.then_some(nowhere)));
             sets = marked.collect();
         }
         let wanted = Wanted::new(sets, nowhere as usize + 1, multiset, control)?;
@@ -37,9 +38,11 @@ impl Itemsets {
         vocabulary: &Vocabulary,
         control: &Control,
     ) -> Outcome<Lists> {
-        let codes: Lists =
-            vocabulary.look_up(&self.vocabulary.items, "itemsets")?.into_iter().collect();
-        let synonyms = codes.transposed(vocabulary.items.len(), control)?;
+        let codes: Lists = vocabulary
+            .look_up(&self.vocabulary.items, mismatch!("itemsets"))?
+            .into_iter()
+            .collect();
+        let synonyms = codes.transposed(vocabulary.len(), control)?;
         Ok(self.wanted.translate(rows, &synonyms, control)?)
     }
 }

@@ -3,23 +3,13 @@
 use itemsets_core::buffer::try_with_capacity;
 use itemsets_core::control::Control;
 use polars_arrow::array::PrimitiveArray;
-use polars_core::prelude::*;
-use pyo3::prelude::*;
-use pyo3_polars::PySeries;
 
-use crate::arrays::{from_physical, lists};
+use crate::arrow::column::{Column, lists_of_numbers};
 use crate::failure::Outcome;
-use crate::watch::Run;
 
-/// A List(Int64) with a row for each line of UTF-8 `text` that is not blank. None unless every
+/// A List(Int64) with a row for each line of `text` that is not blank. None unless every
 /// word is an integer that prints as it is spelled, which "007" and "+7" do not.
-#[pyfunction]
-pub fn integer_rows(py: Python, text: &[u8], run: Run) -> PyResult<Option<PySeries>> {
-    let Ok(text) = str::from_utf8(text) else { return Ok(None) };
-    run.watch(py, |control| Ok(parse(text, control)?.map(PySeries)))
-}
-
-fn parse(text: &str, control: &Control) -> Outcome<Option<Series>> {
+pub fn integer_rows(text: &str, control: &Control) -> Outcome<Option<Column>> {
     let mut values = try_with_capacity(text.len() / 4).ok_or_else(|| control.too_large(None))?;
     let (mut offsets, mut at, mut pace) = (vec![0], 0, control.pace());
     let mut end_row = |items: usize| {
@@ -47,8 +37,7 @@ fn parse(text: &str, control: &Control) -> Outcome<Option<Series>> {
     }
     end_row(values.len());
     values.shrink_to_fit();
-    let rows = lists(offsets.into(), PrimitiveArray::from_vec(values).boxed());
-    Ok(Some(from_physical(vec![rows], &DataType::Int64.implode())))
+    Ok(Some(lists_of_numbers(offsets, PrimitiveArray::from_vec(values)).into()))
 }
 
 /// The value and its number of bytes.

@@ -7,28 +7,35 @@ use foldhash::HashMap;
 use itemsets_core::buffer::try_with_capacity;
 use itemsets_core::control::Control;
 use itemsets_core::lists::Lists;
-use polars_arrow::array::{ArrayRef, BinaryViewArray, ListArray, PrimitiveArray, Utf8ViewArray};
-use polars_arrow::types::NativeType;
-use polars_core::prelude::*;
+use polars_arrow::array::{
+    Array, ArrayRef, MutableBinaryViewArray, PrimitiveArray, new_empty_array,
+};
+use polars_arrow::datatypes::{ArrowDataType, Field, PhysicalType};
+use polars_arrow::types::{NativeType, PrimitiveType};
 
-use crate::arrays::from_physical;
-use crate::failure::{Failure, Outcome, invalid};
-use crate::vocabulary::{Vocabulary, ordered_bytes};
+use super::vocabulary::Vocabulary;
+use crate::arrow::column::{Column, Values};
+use crate::arrow::describe::type_name;
+use crate::arrow::gather::gather;
+use crate::arrow::keys::{self, float_key, is_float};
+use crate::arrow::read::{self, Nested};
+use crate::failure::{Failure, Message, Outcome, invalid};
 
 /// The code of a null, until nulls are taken out.
 const NO_ITEM: u32 = u32::MAX;
 /// Rows, distinct items and the length of a row must each stay below this.
-pub const LIMIT: usize = 1 << 31;
+const LIMIT: usize = 1 << 31;
 /// How many values are read between two checks for an interrupt.
 const STRETCH: usize = 1 << 18;
 
-/// The type of the items in a column of lists.
-pub fn item_type(column: &DataType) -> Outcome<DataType> {
-    match column {
-        DataType::List(item) | DataType::Array(item, _) => Ok((**item).clone()),
-        other => Err(Failure::Type(format!(
-            "`items` must be a List or Array column, with a list of items in each row, not {other}; \
-             from_long, from_onehot and from_categories make one"
+/// The field of the items in a column of lists.
+pub fn item_field(column: &Field) -> Outcome<&Field> {
+    match &column.dtype {
+        ArrowDataType::LargeList(item) | ArrowDataType::FixedSizeList(item, _) => Ok(item),
+        _ => Err(Failure::OptionType(Message::new(
+            "{items} must be a List or Array column, with a list of items in each row, not {0}; \
+             from_long, from_onehot and from_categories make one",
+            &[&type_name(column)],
         ))),
     }
 }
@@ -40,44 +47,41 @@ struct Source {
 }
 
 /// Rows of fewer than `shortest` items come out empty, unread.
-pub fn encode(column: &Series, shortest: usize, control: &Control) -> Outcome<(Lists, Vocabulary)> {
-    let dtype = item_type(column.dtype())?;
-    let column = match column.dtype() {
-        DataType::List(_) => column.clone(),
-        _ => column.array()?.to_list().into_series(),
-    };
-    let (offsets, sources) = lay_out(&column, shortest, control)?;
+pub fn encode(column: &Column, shortest: usize, control: &Control) -> Outcome<(Lists, Vocabulary)> {
+    use {PhysicalType::*, PrimitiveType::*};
+    let field = item_field(&column.field)?.clone();
+    let (offsets, sources) = lay_out(column, shortest, control)?;
     let total = offsets[offsets.len() - 1];
     let codes = try_with_capacity(total).ok_or_else(|| control.too_large(None))?;
-    let mut coder = Coder { sources: &sources, codes, control };
-    let items = match dtype.to_physical() {
-        _ if total == 0 || dtype.is_null() => {
+    let mut coder = Coder { sources: &sources, dtype: &field.dtype, codes, control };
+    let items = match field.dtype.to_physical_type() {
+        physical if total == 0 || physical == Null => {
             coder.codes.resize(total, NO_ITEM);
-            Series::new_empty(PlSmallStr::EMPTY, &dtype)
+            new_empty_array(field.dtype.clone())
         }
-        DataType::Int8 => coder.integers::<i8>(&dtype)?,
-        DataType::Int16 => coder.integers::<i16>(&dtype)?,
-        DataType::Int32 => coder.integers::<i32>(&dtype)?,
-        DataType::Int64 => coder.integers::<i64>(&dtype)?,
-        DataType::Int128 => coder.integers::<i128>(&dtype)?,
-        DataType::UInt8 => coder.integers::<u8>(&dtype)?,
-        DataType::UInt16 => coder.integers::<u16>(&dtype)?,
-        DataType::UInt32 => coder.integers::<u32>(&dtype)?,
-        DataType::UInt64 => coder.integers::<u64>(&dtype)?,
-        DataType::UInt128 => coder.integers::<u128>(&dtype)?,
-        DataType::String | DataType::Binary => coder.texts(&dtype)?,
-        _ => coder.anything(&dtype)?,
+        Primitive(Int8) => coder.integers::<i8>()?,
+        Primitive(Int16) => coder.integers::<i16>()?,
+        Primitive(Int32) => coder.integers::<i32>()?,
+        Primitive(Int64) => coder.integers::<i64>()?,
+        Primitive(Int128) => coder.integers::<i128>()?,
+        Primitive(UInt8) => coder.integers::<u8>()?,
+        Primitive(UInt16) => coder.integers::<u16>()?,
+        Primitive(UInt32) => coder.integers::<u32>()?,
+        Primitive(UInt64) => coder.integers::<u64>()?,
+        Primitive(UInt128) => coder.integers::<u128>()?,
+        Primitive(Float16 | Float32 | Float64) => coder.floats()?,
+        Utf8View | BinaryView => coder.texts()?,
+        _ => coder.anything()?,
     };
     if items.len() >= LIMIT {
         return Err(invalid("the data has 2^31 distinct items or more; the limit is below that"));
     }
     let mut rows = Lists { offsets, values: coder.codes };
-    let may_lack =
-        dtype.to_storage().is_float() || sources.iter().any(|source| source.values.has_nulls());
+    let may_lack = is_float(&field.dtype) || sources.iter().any(|source| source.values.has_nulls());
     if may_lack {
         rows.retain(|code| code != NO_ITEM, control)?;
     }
-    Ok((rows, Vocabulary { items }))
+    Ok((rows, Vocabulary { items: Values { field, array: items } }))
 }
 
 /// Replaces each code by its rank.
@@ -94,7 +98,7 @@ pub fn recode(codes: &mut [u32], ranks: &[u32], control: &Control) -> Outcome<()
 /// The rows' offsets, and where their items are. A group's array holds the whole column's values,
 /// so only what lies between its offsets may be touched.
 fn lay_out(
-    column: &Series,
+    column: &Column,
     shortest: usize,
     control: &Control,
 ) -> Outcome<(Vec<usize>, Vec<Source>)> {
@@ -104,21 +108,19 @@ fn lay_out(
     let mut offsets = try_with_capacity(column.len() + 1).ok_or_else(|| control.too_large(None))?;
     offsets.push(0);
     let (mut sources, mut total, mut pace) = (Vec::new(), 0, control.pace());
-    for chunk in column.chunks() {
-        let lists: &ListArray<i64> = chunk.as_any().downcast_ref().expect("a list column");
-        let (first, last) = (*lists.offsets().first() as usize, *lists.offsets().last() as usize);
+    for chunk in &column.chunks {
+        let lists = Nested::of(&**chunk).expect("a list column");
+        let (first, last, validity) = (lists.start(0), lists.start(chunk.len()), chunk.validity());
         let mut spans: Vec<Range<usize>> = Vec::new();
-        for (row, ends) in lists.offsets().windows(2).enumerate() {
-            let span = ends[0] as usize - first..ends[1] as usize - first;
+        for row in 0..chunk.len() {
+            let span = lists.start(row) - first..lists.start(row + 1) - first;
             if span.len() >= LIMIT {
                 return Err(invalid(format!(
                     "a row has {} items; the limit is 2^31 - 1",
                     span.len()
                 )));
             }
-            if span.len() >= shortest.max(1)
-                && lists.validity().is_none_or(|valid| valid.get_bit(row))
-            {
+            if span.len() >= shortest.max(1) && validity.is_none_or(|valid| valid.get_bit(row)) {
                 total += span.len();
                 match spans.last_mut() {
                     Some(open) if open.end == span.start && open.len() < STRETCH => {
@@ -130,13 +132,14 @@ fn lay_out(
             offsets.push(total);
             pace.advance(1)?;
         }
-        sources.push(Source { values: lists.values().sliced(first, last - first), spans });
+        sources.push(Source { values: lists.elements().sliced(first, last - first), spans });
     }
     Ok((offsets, sources))
 }
 
 struct Coder<'a> {
     sources: &'a [Source],
+    dtype: &'a ArrowDataType,
     codes: Vec<u32>,
     control: &'a Control,
 }
@@ -169,20 +172,27 @@ impl<'a> Coder<'a> {
         Ok(sorted)
     }
 
-    fn integers<T: NativeType + Ord + Hash + Whole>(
+    /// Reads each chunk's values by one of the functions of [`read`] or [`keys`].
+    fn readers<R>(&self, reader: impl Fn(&'a dyn Array) -> Option<R>) -> Outcome<Vec<R>> {
+        let readers = self.sources.iter().map(|source| reader(&*source.values));
+        let readers = readers.collect::<Option<_>>();
+        readers.ok_or_else(|| invalid(format!("items cannot be of type {:?}", self.dtype)))
+    }
+
+    /// Ranks the distinct items by `keys`, and fetches them from where each was first seen.
+    fn items_at<Key: Ord + Copy>(
         &mut self,
-        dtype: &DataType,
-    ) -> Outcome<Series> {
-        let array = |source: &'a Source| -> &'a [T] {
-            source
-                .values
-                .as_any()
-                .downcast_ref::<PrimitiveArray<T>>()
-                .expect("the physical type")
-                .values()
-        };
-        let chunks: Vec<&[T]> = self.sources.iter().map(array).collect();
-        let mut items: Vec<T> = match self.by_distance(&chunks)? {
+        keys: Vec<Key>,
+        places: &[(usize, usize)],
+    ) -> Outcome<ArrayRef> {
+        let sorted = self.rank(keys)?;
+        let places: Vec<_> = sorted.iter().map(|&(_, code)| places[code as usize]).collect();
+        Ok(gather(self.dtype, &self.readers(Some)?, &places))
+    }
+
+    fn integers<T: NativeType + Ord + Hash + Integral>(&mut self) -> Outcome<ArrayRef> {
+        let chunks = self.readers(read::slice::<T>)?;
+        let items: Vec<T> = match self.by_distance(&chunks)? {
             Some(items) => items,
             None => {
                 self.codes.clear();
@@ -191,16 +201,11 @@ impl<'a> Coder<'a> {
                 self.rank(seen.keys)?.into_iter().map(|(item, _)| item).collect()
             }
         };
-        if let DataType::Categorical(_, mapping) = dtype {
-            let texts = items.iter().map(|item| mapping.cat_to_str(item.low_bits()));
-            items =
-                self.rank(texts.collect())?.iter().map(|&(_, code)| items[code as usize]).collect();
-        }
-        Ok(from_physical(vec![PrimitiveArray::from_vec(items).boxed()], dtype))
+        Ok(PrimitiveArray::new(self.dtype.clone(), items.into(), None).boxed())
     }
 
     /// Codes integers that lie close together by their distance from the least, with no hashing.
-    fn by_distance<T: Ord + Whole>(&mut self, chunks: &[&[T]]) -> Outcome<Option<Vec<T>>> {
+    fn by_distance<T: Ord + Integral>(&mut self, chunks: &[&[T]]) -> Outcome<Option<Vec<T>>> {
         if self.sources.iter().any(|source| source.values.has_nulls()) {
             return Ok(None);
         }
@@ -232,15 +237,21 @@ impl<'a> Coder<'a> {
         Ok(Some((low..=high).map(|distance| first.plus(distance)).collect()))
     }
 
-    fn texts(&mut self, dtype: &DataType) -> Outcome<Series> {
-        let as_bytes =
-            |source: &Source| match source.values.as_any().downcast_ref::<Utf8ViewArray>() {
-                Some(texts) => texts.to_binview(),
-                None => {
-                    source.values.as_any().downcast_ref::<BinaryViewArray>().expect("views").clone()
-                }
-            };
-        let chunks: Vec<_> = self.sources.iter().map(as_bytes).collect();
+    fn floats(&mut self) -> Outcome<ArrayRef> {
+        let (chunks, mut seen, mut places) = (self.readers(read::floats)?, Seen::default(), vec![]);
+        self.fill(|chunk, at| {
+            let float = chunks[chunk](at);
+            let code = if float.is_nan() { NO_ITEM } else { seen.code(float_key(float)) };
+            if code as usize == places.len() {
+                places.push((chunk, at));
+            }
+            code
+        })?;
+        self.items_at(seen.keys, &places)
+    }
+
+    fn texts(&mut self) -> Outcome<ArrayRef> {
+        let chunks = self.readers(read::bytes)?;
         // A short text is all in its view, which hashes and compares as one number.
         let (mut short, mut long) =
             (HashMap::<u128, u32>::default(), HashMap::<&[u8], u32>::default());
@@ -257,44 +268,39 @@ impl<'a> Coder<'a> {
             code
         })?;
         let sorted = self.rank(texts.into_iter().map(with_prefix).collect())?;
-        let items = BinaryViewArray::arr_from_iter(sorted.iter().map(|&((_, text), _)| text));
-        Ok(crate::arrays::from_bytes(items, dtype))
+        // They are copied, or a result would keep all of the input's text alive.
+        copied_texts(self.dtype, sorted.iter().map(|&((_, text), _)| text))
     }
 
-    /// Any other type goes through Polars' row encoding, whose bytes order as the values do.
-    fn anything(&mut self, dtype: &DataType) -> Outcome<Series> {
-        let chunks: Vec<_> = self
-            .sources
-            .iter()
-            .map(|source| from_physical(vec![source.values.clone()], dtype))
-            .collect();
-        let bytes = chunks.iter().map(ordered_bytes).collect::<Outcome<Vec<_>>>()?;
-        let nans = chunks.iter().map(Series::to_storage);
-        let nans = nans.map(|chunk| chunk.dtype().is_float().then(|| chunk.is_nan()).transpose());
-        let nans = nans.collect::<PolarsResult<Vec<_>>>()?;
-        let nans: Vec<_> =
-            nans.iter().map(|nans| nans.as_ref().map(|nans| nans.downcast_as_array())).collect();
-        let (mut seen, mut places) = (Seen::default(), Vec::new());
-        let mut all = Series::new_empty(PlSmallStr::EMPTY, dtype);
-        let mut starts = Vec::new();
-        for chunk in &chunks {
-            starts.push(all.len());
-            all.append(chunk)?;
-        }
+    /// Any other type goes by keys of bytes that order as the values do.
+    fn anything(&mut self) -> Outcome<ArrayRef> {
+        let chunks = self.readers(keys::sorting)?;
+        let (mut codes, mut places, mut key) = (HashMap::default(), Vec::new(), Vec::new());
         self.fill(|chunk, at| {
-            if nans[chunk].is_some_and(|nans| nans.value(at)) {
-                return NO_ITEM;
-            }
-            let code = seen.code(bytes[chunk].value(at));
-            if code as usize == places.len() {
-                places.push((starts[chunk] + at) as IdxSize);
-            }
-            code
+            key.clear();
+            chunks[chunk](at, &mut key);
+            codes.get(&key).copied().unwrap_or_else(|| {
+                codes.insert(key.clone(), places.len() as u32);
+                places.push((chunk, at));
+                places.len() as u32 - 1
+            })
         })?;
-        let sorted = self.rank(seen.keys.into_iter().map(with_prefix).collect())?;
-        let places: Vec<_> = sorted.iter().map(|&(_, code)| places[code as usize]).collect();
-        Ok(all.take_slice(&places)?.rechunk())
+        let mut keys = vec![(0, &[][..]); places.len()];
+        codes.iter().for_each(|(key, &code)| keys[code as usize] = with_prefix(key));
+        self.items_at(keys, &places)
     }
+}
+
+/// `texts` as an array of `dtype`, which holds strings or bytes.
+fn copied_texts<'a>(
+    dtype: &ArrowDataType,
+    texts: impl Iterator<Item = &'a [u8]>,
+) -> Outcome<ArrayRef> {
+    let bytes = MutableBinaryViewArray::<[u8]>::from_values_iter(texts).freeze();
+    let is_text = *dtype.to_storage() == ArrowDataType::Utf8View;
+    let mut array = if is_text { bytes.to_utf8view()?.boxed() } else { bytes.boxed() };
+    *array.dtype_mut() = dtype.clone();
+    Ok(array)
 }
 
 /// Sorts as `bytes` does, mostly without following the pointer.
@@ -327,16 +333,16 @@ impl<Key: Hash + Eq + Copy> Seen<Key> {
 }
 
 /// The arithmetic that every integer type needs here.
-trait Whole: Copy {
+trait Integral: Copy {
     fn low_bits(self) -> u32;
     fn is_near(self, other: Self) -> bool;
     fn plus(self, distance: i32) -> Self;
 }
 
-macro_rules! whole {
+macro_rules! integral {
     ($($type:ty)*) => {$(
         #[allow(clippy::unnecessary_cast, reason = "it is necessary for the other types")]
-        impl Whole for $type {
+        impl Integral for $type {
             fn low_bits(self) -> u32 {
                 self as u32
             }
@@ -351,4 +357,4 @@ macro_rules! whole {
         }
     )*};
 }
-whole!(i8 i16 i32 i64 i128 u8 u16 u32 u64 u128);
+integral!(i8 i16 i32 i64 i128 u8 u16 u32 u64 u128);

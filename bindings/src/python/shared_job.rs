@@ -2,23 +2,25 @@
 
 use std::sync::Arc;
 
-use itemsets_core::job;
+use itemsets_core::job::Job;
 use itemsets_core::lists::Lists;
 use itemsets_core::pieces::{Piece, Prices, Runner, cut};
 use itemsets_core::search::Direction;
 use itemsets_core::table::Dataset;
 use polars_arrow::array::PrimitiveArray;
-use polars_core::prelude::*;
 use pyo3::prelude::*;
-use pyo3_polars::PySeries;
 
-use crate::arrays::{from_physical, lists};
-use crate::decode::{Decoding, RowIds};
-use crate::failure::{Failure, Outcome};
-use crate::job::{Job, Work};
-use crate::request::{Options, checked_weights, positions};
-use crate::vocabulary::Vocabulary;
-use crate::watch::Run;
+use super::job::EncodedJob;
+use super::run::Run;
+use crate::arrow::column::{Column, lists_of_numbers, numbers};
+use crate::failure::{Failure, Outcome, invalid};
+use crate::input::positions::lists_of_positions;
+use crate::input::vocabulary::Vocabulary;
+use crate::input::weights::weights;
+use crate::job::options::Options;
+use crate::job::work::Work;
+use crate::output::itemsets::Decoding;
+use crate::output::row_ids::RowIds;
 
 /// A piece as plain values: the groups, and for a part of one group's search whether it goes by
 /// rows, the path, and the children.
@@ -28,12 +30,12 @@ type PlainPiece = ((usize, usize), Option<(bool, Vec<usize>, Option<(usize, usiz
 #[derive(FromPyObject, IntoPyObject)]
 #[pyo3(from_item_all)]
 pub struct State {
-    rows: PySeries,
-    items: PySeries,
-    weights: Option<PySeries>,
-    groups: Option<PySeries>,
+    rows: Column,
+    items: Column,
+    weights: Option<Column>,
+    groups: Option<Column>,
     containing: Vec<u32>,
-    row_values: Option<PySeries>,
+    row_values: Option<Column>,
 }
 
 #[pyclass(frozen, module = "polars_itemsets._native")]
@@ -44,42 +46,45 @@ pub struct SharedJob {
 
 /// Uses up `job`.
 #[pyfunction]
-pub fn job_state(job: &Job) -> PyResult<State> {
-    let job::Job { data, groups, query, .. } = job.take_whole()?;
-    let column = |Lists { offsets, values }| {
+pub fn job_state(job: &EncodedJob) -> PyResult<State> {
+    let Job { data, groups, query, .. } = job.take_whole()?;
+    let column = |Lists { offsets, values }| -> Column {
         let offsets: Vec<i64> = offsets.into_iter().map(|offset| offset as i64).collect();
-        let array = lists(offsets.into(), PrimitiveArray::from_vec(values).boxed());
-        PySeries(from_physical(vec![array], &DataType::UInt32.implode()))
+        lists_of_numbers(offsets, PrimitiveArray::from_vec(values)).into()
     };
     Ok(State {
         rows: column(data.rows),
-        items: PySeries(job.decoding.vocabulary.items.clone()),
-        weights: data.weights.map(|weights| PySeries(Series::from_vec(PlSmallStr::EMPTY, weights))),
+        items: job.decoding.vocabulary.items.clone().into(),
+        weights: data.weights.map(|weights| numbers(weights).into()),
         groups: groups.map(column),
         containing: query.containing,
         row_values: match &job.decoding.row_ids {
-            RowIds::Values(values) => Some(PySeries(values.clone())),
+            RowIds::Values(values) => Some(values.clone().into()),
             _ => None,
         },
     })
 }
 
 impl State {
+    /// The state has been through Python, and perhaps a network, so every position is checked.
     fn restore(self, options: &Options) -> Outcome<SharedJob> {
-        let rows = positions(&self.rows.0)?;
-        let weights =
-            self.weights.map(|weights| checked_weights(&weights.0, rows.len())).transpose()?;
-        let groups = self.groups.map(|groups| positions(&groups.0)).transpose()?;
+        let vocabulary = Vocabulary { items: self.items.joined() };
+        let rows = lists_of_positions(&self.rows, vocabulary.len())?;
+        let weights = self.weights.map(|column| weights(&column, rows.len())).transpose()?;
+        let groups = self.groups.map(|it| lists_of_positions(&it, rows.len())).transpose()?;
+        let row_values = self.row_values.map(|values| values.joined());
+        // The code after the last stands for an item that the data lacks.
+        if self.containing.iter().any(|&code| code as usize > vocabulary.len())
+            || row_values.as_ref().is_some_and(|values| values.array.len() != rows.len())
+        {
+            return Err(invalid("the columns of this job do not belong together"));
+        }
         let (data, mut query) =
-            (Dataset { rows, items: self.items.0.len(), weights }, options.query()?);
+            (Dataset { rows, items: vocabulary.len(), weights }, options.query()?);
         query.containing = self.containing;
-        let decoding = Decoding {
-            vocabulary: Vocabulary { items: self.items.0.rechunk() },
-            grouped: groups.is_some(),
-            closures: false,
-            row_ids: RowIds::new(options.row_ids, self.row_values.map(|values| values.0)),
-        };
-        let runner = Runner::new(job::Job { data, groups, query, row_ids: options.row_ids });
+        let row_ids = RowIds::new(options.row_ids, row_values);
+        let decoding = Decoding { vocabulary, grouped: groups.is_some(), closures: false, row_ids };
+        let runner = Runner::new(Job { data, groups, query, row_ids: options.row_ids });
         Ok(SharedJob { runner: Arc::new(runner), decoding: Arc::new(decoding) })
     }
 }
@@ -113,7 +118,7 @@ impl SharedJob {
         Ok(parts.into_iter().map(|part| part.into_iter().map(plain).collect()).collect())
     }
 
-    fn part(&self, pieces: Vec<PlainPiece>) -> Job {
+    fn part(&self, pieces: Vec<PlainPiece>) -> EncodedJob {
         let piece = |((group, end), subtrees): PlainPiece| match subtrees {
             None => Piece::Groups(group..end),
             Some((by_rows, path, children)) => {
@@ -126,7 +131,7 @@ impl SharedJob {
                 }
             }
         };
-        Job::of(
+        EncodedJob::of(
             Work::Part(self.runner.clone(), pieces.into_iter().map(piece).collect()),
             self.decoding.clone(),
         )

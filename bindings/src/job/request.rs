@@ -1,0 +1,74 @@
+//! Columns and options, as a job for the core. Python has checked the options; the checks that
+//! need the data are here, where the functions and the expression share them.
+
+use itemsets_core::control::Control;
+use itemsets_core::job::Job;
+use itemsets_core::query::Kind;
+use itemsets_core::table::Dataset;
+use pyo3::FromPyObject;
+
+use super::options::Options;
+use crate::arrow::column::{Column, Values};
+use crate::failure::Outcome;
+use crate::input::encode::{encode, recode};
+use crate::input::positions::lists_of_positions;
+use crate::input::vocabulary::mismatch;
+use crate::input::weights::weights;
+use crate::output::itemsets::Decoding;
+use crate::output::row_ids::RowIds;
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Request {
+    pub items: Column,
+    /// If `items` holds the codes of categories: those that occur, ascending, and their codes.
+    pub categories: Option<(Values, Values)>,
+    pub weights: Option<Column>,
+    /// For each group, the positions of its rows.
+    pub groups: Option<Column>,
+    pub containing: Option<Values>,
+    pub ignore: Option<Values>,
+    pub row_values: Option<Values>,
+}
+
+impl Request {
+    pub fn job(self, options: &Options, control: &Control) -> Outcome<(Job, Decoding)> {
+        let mut query = options.query()?;
+        let weights =
+            self.weights.as_ref().map(|column| weights(column, self.items.len())).transpose()?;
+        // A generator is judged against its subsets, which short rows can hold.
+        let shortest = if query.kind == Kind::Generators { 1 } else { query.length.min as usize };
+        let (mut rows, mut vocabulary) = encode(&self.items, shortest, control)?;
+        if let Some((categories, codes)) = self.categories {
+            let mut ranks = vec![0; vocabulary.len()];
+            for (rank, code) in (0..).zip(vocabulary.look_up(&codes, mismatch!("items"))?) {
+                code.into_iter().for_each(|code| ranks[code as usize] = rank);
+            }
+            recode(&mut rows.values, &ranks, control)?;
+            vocabulary.items = categories;
+        }
+        let items = vocabulary.len();
+        if let Some(ignore) = &self.ignore {
+            let mut wanted = vec![true; items];
+            vocabulary
+                .look_up(ignore, mismatch!("ignore"))?
+                .into_iter()
+                .flatten()
+                .for_each(|code| wanted[code as usize] = false);
+            rows.retain(|code| wanted[code as usize], control)?;
+        }
+        if let Some(containing) = &self.containing {
+            // An item that the data lacks gets a code that no row has.
+            let codes = vocabulary.look_up(containing, mismatch!("containing"))?;
+            query.containing = codes.into_iter().map(|code| code.unwrap_or(items as u32)).collect();
+        }
+        let groups =
+            self.groups.map(|groups| lists_of_positions(&groups, rows.len())).transpose()?;
+        let row_ids = RowIds::new(options.row_ids, self.row_values);
+        let closures = query.kind == Kind::Generators;
+        let decoding = Decoding { vocabulary, grouped: groups.is_some(), closures, row_ids };
+        let job =
+            Job { data: Dataset { rows, items, weights }, groups, query, row_ids: options.row_ids };
+        Ok((job, decoding))
+    }
+}

@@ -1,0 +1,38 @@
+//! The module `polars_itemsets._native`.
+
+mod capsule;
+mod errors;
+mod fimi;
+mod instruction_sets;
+mod job;
+mod lattice;
+#[cfg(feature = "probes")]
+mod probes;
+mod rules;
+mod run;
+mod shared_job;
+mod stream;
+mod supports;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::instruction_sets::{instruction_sets, use_instruction_set};
+    #[cfg(feature = "probes")]
+    #[pymodule_export]
+    use super::probes::{count_intersections, fill_fresh_memory};
+    #[pymodule_export]
+    use super::shared_job::{SharedJob, job_state};
+    #[pymodule_export]
+    use super::{fimi::integer_rows, lattice::lattice, rules::rules, supports::supports};
+    #[pymodule_export]
+    use super::{job::EncodedJob, stream::Stream};
+    #[pymodule_export]
+    use crate::memory::available_memory;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    /// A digest of the Rust source.
+    #[pymodule_export]
+    const BUILD: &str = env!("SOURCE_DIGEST");
+}
