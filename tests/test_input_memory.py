@@ -15,6 +15,7 @@ from polars_itemsets import (
     mine_closed,
     read_transactions,
 )
+from polars_itemsets._input.files import pieces
 from polars_itemsets._runtime import memory
 
 N = 200_000
@@ -48,7 +49,7 @@ HEADER = ",".join(f"n{at}" for at in range(100)).encode()
 TOO_LARGE = {
     "bytes of the file": lambda: read(b"1" * 3 * 10**6),
     "bytes of the unpacked gzip": lambda: read(gzip.compress(b"1\n" * 10**7, 1)),
-    "200,000 items of the file": lambda: read(b"1\n" * N),
+    "first 400,000 items of the file": lambda: read(b"1\n" * 2 * N),
     "150,000 items of the file": lambda: read(b"a " * 150_000),
     "100,000 items of the file": lambda: read(b"a\n" * 100_000, layout="baskets"),
     "2,002 lines by 100 columns": lambda: read(HEADER + b"\n1,0" * 2001, layout="onehot"),
@@ -79,6 +80,24 @@ def test_what_fits_is_taken_though_it_looks_large(two_megabytes):
     assert read((b"a" + b"," * 99 + b"\n") * 5000, layout="baskets").height == 5000
     lines = pl.DataFrame({"bill": numbers(10**6) // 100, "item": numbers(10**6)})
     assert from_long(lines, "bill", "item").height == 10**4
+
+
+@pytest.mark.parametrize(
+    ("line", "options", "row"),
+    [(b"1 2\n", {}, [1, 2]), (b"a\n", {}, ["a"]), (b"a,\n", {"layout": "baskets"}, ["a"])],
+)
+def test_a_file_that_may_just_fit_is_read_in_pieces(two_megabytes, monkeypatch, line, options, row):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 20_000)
+    assert read(line * 10**5, **options)["items"].to_list() == [row] * 10**5
+
+
+def test_reading_in_pieces_stops_when_memory_runs_low(two_megabytes, monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 20_000)
+    parts = pieces.affordable(b"1\n" * N, "1", 8)
+    assert len(next(parts)) < N
+    monkeypatch.setattr(_native, "available_memory", lambda: 10**5)
+    with pytest.raises(MemoryError, match="200,000 items of the file"):
+        next(parts)
 
 
 def test_small_input_is_not_measured(monkeypatch):

@@ -11,12 +11,12 @@ import polars as pl
 from polars_itemsets._input.files.options import ambiguous, excerpt
 from polars_itemsets._input.files.pieces import (
     PIECE_BYTES,
+    affordable,
     as_series,
     count_lines,
     joined,
     line_end,
     pieces,
-    require_room_for_items,
 )
 from polars_itemsets._input.files.source import for_polars
 from polars_itemsets._input.lists import TEXT_BYTES
@@ -63,8 +63,8 @@ class Cells:
             if any(cells):
                 yield number, cells
 
-    def lists(self) -> tuple[pl.LazyFrame, pl.Expr]:
-        """The lines, and an expression for the list of each one's cells."""
+    def lists(self) -> tuple[Iterator[pl.LazyFrame], pl.Expr]:
+        """The lines, in parts to collect in turn, and an expression for each one's cells."""
         cell = pl.element()
         if b'"' not in self.text:
             text, separator = self.text, self.separator
@@ -76,9 +76,9 @@ class Cells:
             text, separator = self._unquoted(), _CELL_END
             cell = cell.str.replace_all(_LINE_BREAK, "\n", literal=True)
         mark = pl.escape_regex(separator)
-        require_room_for_items(text, rf"[^\s{mark}][^\n{mark}]*", TEXT_BYTES)
+        parts = affordable(text, rf"[^\s{mark}][^\n{mark}]*", TEXT_BYTES)
         cells = pl.col("line").str.split(separator).list.eval(cell.str.strip_chars())
-        return pl.scan_lines(for_polars(text)), cells
+        return (pl.scan_lines(for_polars(part)) for part in parts), cells
 
     def table(self, width: int) -> pl.DataFrame:
         """The records that hold anything, in `width` columns. An empty cell is null."""
@@ -96,8 +96,8 @@ class Cells:
 
     def _require_room_for_table(self, width: int) -> None:
         height = count_lines(self.text)
-        # Cells on their way are held three times: as read, trimmed, and filtered.
-        copies = 1 + 2 * min(1, _STREAMED_BYTES / len(self.text))
+        # Cells on their way are held as read and as trimmed, and a little more.
+        copies = 1 + 1.25 * min(1, _STREAMED_BYTES / len(self.text))
         n_bytes = (height * TEXT_BYTES * copies + _COLUMN_BYTES) * width + len(self.text)
         require_memory(n_bytes, "a table of {0:,} lines by {1:,} columns", height, width)
 

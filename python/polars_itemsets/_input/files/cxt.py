@@ -9,7 +9,6 @@ from polars_itemsets._input.files.pieces import (
     PIECE_BYTES,
     count_lines,
     pieces,
-    require_room_for_items,
 )
 from polars_itemsets._input.lists import TEXT_BYTES, regroup
 from polars_itemsets._runtime.memory import require_memory
@@ -23,7 +22,6 @@ def read_cxt(text: bytes) -> pl.DataFrame:
     """The columns `object` and `items`."""
     n_lines = count_lines(text)
     require_memory(n_lines * _LINE_BYTES + len(text), "{0:,} lines", n_lines)
-    require_room_for_items(text, "[Xx]", TEXT_BYTES)
     raw_lines = (raw for piece in pieces(text) for raw in piece.decode().split("\n"))
     lines = [line for raw in raw_lines if (line := raw.strip())]
     height, width, lines = _after_header(lines)
@@ -35,6 +33,8 @@ def read_cxt(text: bytes) -> pl.DataFrame:
             raise ValueError(
                 f"the object {name!r} needs {width} marks, each X or '.', but has: {excerpt(marks)}"
             )
+    n_items = sum(len(marks) - marks.count(".") for marks in rows)
+    require_memory(n_items * TEXT_BYTES, "{0:,} items", n_items)
     step = max(1, PIECE_BYTES // max(1, width))
     items = [_marked(rows[at : at + step], names) for at in range(0, max(1, height), step)]
     return pl.DataFrame([pl.Series("object", objects, dtype=pl.String), pl.concat(items)])

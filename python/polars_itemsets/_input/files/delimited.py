@@ -60,7 +60,7 @@ def _baskets(cells: Cells, options: ReadOptions) -> pl.DataFrame:
         ) from None
     keys = {names.index(name): name for name in roles.ids + roles.keep}
 
-    lines, split = cells.lists()
+    parts, split = cells.lists()
     row = pl.col(ITEMS)
     is_item = pl.element() != ""
     if keys:
@@ -68,13 +68,14 @@ def _baskets(cells: Cells, options: ReadOptions) -> pl.DataFrame:
     key_cells = {
         name: row.list.get(at, null_on_oob=True).replace("", None) for at, name in keys.items()
     }
-    return (
+    rows = (
         lines.select(split.alias(ITEMS))
         .select(**key_cells, **{ITEMS: row.list.filter(is_item)})
         .filter(pl.any_horizontal(row.list.len() > 0, pl.exclude(ITEMS).is_not_null()))
-        .slice(above)
         .collect()
+        for lines in parts
     )
+    return pl.concat(rows).slice(above)
 
 
 def _require_rows_from_the_start(cells: Cells) -> None:

@@ -5,10 +5,10 @@ import polars as pl
 from polars_itemsets import _native
 from polars_itemsets._input.files.options import LAYOUT_CHOICES, ambiguous, excerpt
 from polars_itemsets._input.files.pieces import (
+    affordable,
     as_series,
     joined,
     pieces,
-    require_room_for_items,
 )
 from polars_itemsets._input.files.source import for_polars
 from polars_itemsets._input.frames import ITEMS
@@ -21,6 +21,7 @@ _SPMF_REMARK = r"^[#%@]"
 _SPMF_ROW = r"^[0-9]+(?:\s+[0-9]+)*$"
 
 _line = pl.col("line")
+_IS_SPMF_ROW = ~_line.str.contains(_SPMF_REMARK)
 _WORD = r"\S+"
 _WORDS = _line.str.extract_all(_WORD)
 
@@ -28,12 +29,12 @@ _WORDS = _line.str.extract_all(_WORD)
 def read_fimi(text: bytes) -> pl.DataFrame:
     """Every word is an item."""
     numbers = _integers(text)
-    return _words(text, _lines(text), _WORDS) if numbers is None else numbers
+    return _words(text, _WORDS) if numbers is None else numbers
 
 
 def read_spmf(text: bytes) -> pl.DataFrame:
     """Numbers are items, `@ITEM=1=apple` names one, and other lines with #, % or @ are remarks."""
-    rows = _lines(text).filter(~_line.str.contains(_SPMF_REMARK))
+    rows = _lines(text).filter(_IS_SPMF_ROW)
     wrong = rows.filter(~_line.str.contains(_SPMF_ROW)).head(1).collect()
     if wrong.height:
         line = wrong["line"][0]
@@ -51,7 +52,7 @@ def read_spmf(text: bytes) -> pl.DataFrame:
         used = _WORDS.explode().replace_strict(names["number"], lengths.cast(pl.Int64), default=0)
         require_memory(rows.select(used.sum()).collect().item(), "the names that @ITEM lines give")
     named = pl.element().replace(names["number"], names["name"])
-    return _words(text, rows, _WORDS.list.eval(named))
+    return _words(text, _WORDS.list.eval(named), _IS_SPMF_ROW)
 
 
 def read_unlabelled(text: bytes) -> pl.DataFrame:
@@ -59,13 +60,12 @@ def read_unlabelled(text: bytes) -> pl.DataFrame:
     # A sequence database of SPMF is all integers too, but its lines end in -2.
     if b"-" not in text and (numbers := _integers(text)) is not None:
         return numbers
-    is_row = ~_line.str.contains(_SPMF_REMARK)
     signs = _lines(text).select(
-        rows=is_row.any(),
-        words=(is_row & ~_line.str.contains(_SPMF_ROW)).any(),
+        rows=_IS_SPMF_ROW.any(),
+        words=(_IS_SPMF_ROW & ~_line.str.contains(_SPMF_ROW)).any(),
         spmf=(
             _line.str.contains("^@(?:ITEM=|CONVERTED_FROM_)")
-            | (is_row & _line.str.ends_with(" -2"))
+            | (_IS_SPMF_ROW & _line.str.ends_with(" -2"))
         ).any(),
         table=_line.str.contains(r'[,;|"]|^[#%] |[0-9]:[0-9]+:[0-9]').any(),
         tabs=_line.str.contains("\t", literal=True).any(),
@@ -92,15 +92,18 @@ def _lines(text: bytes) -> pl.LazyFrame:
     return lines.with_columns(_line.str.strip_chars()).filter(_line != "")
 
 
-def _words(text: bytes, lines: pl.LazyFrame, words: pl.Expr) -> pl.DataFrame:
-    require_room_for_items(text, _WORD, TEXT_BYTES)
-    return lines.select(words.alias(ITEMS)).collect()
+def _words(text: bytes, words: pl.Expr, is_row: pl.Expr | bool = True) -> pl.DataFrame:
+    parts = (_lines(part).filter(is_row) for part in affordable(text, _WORD, TEXT_BYTES))
+    return pl.concat([lines.select(words.alias(ITEMS)).collect() for lines in parts])
 
 
 def _integers(text: bytes) -> pl.DataFrame | None:
-    require_room_for_items(text, _WORD, bytes_each(pl.Int64()))
-    rows = _native.integer_rows(text, Run())
-    return None if rows is None else rows.to_frame(ITEMS)
+    parts = []
+    for part in affordable(text, _WORD, bytes_each(pl.Int64())):
+        if (rows := _native.integer_rows(part, Run())) is None:
+            return None
+        parts.append(rows.to_frame(ITEMS))
+    return pl.concat(parts)
 
 
 def _spmf_names(lines: pl.LazyFrame) -> pl.DataFrame:

@@ -12,6 +12,10 @@ from polars_itemsets._input.lists import OFFSET_BYTES, TEXT_BYTES
 from polars_itemsets._runtime.memory import fits_in_memory, require_memory
 
 PIECE_BYTES = 4 << 20
+# Free memory is at most this many times what can be spared.
+_MOST_CAUTION = 3
+# Reading a piece at a time stops when less than this share of the file's need can be spared.
+_RESERVE = 1 / 8
 
 
 def line_end(text: bytes, position: int) -> int:
@@ -54,16 +58,29 @@ def as_series(text: bytes) -> pl.Series:
     return pl.Series([text]).cast(pl.String)
 
 
-def require_room_for_items(text: bytes, pattern: str, item_bytes: float) -> None:
-    """Ask for the memory of a list for each line, with an item for each match of `pattern`."""
+def affordable(text: bytes, pattern: str, item_bytes: float) -> Iterator[bytes]:
+    """`text` in parts that there is room to read, with an item for each match of `pattern`.
+
+    That is all of it at once, unless memory is tight.
+    """
     # No text is denser than "1\n1\n". Only if that might not fit is counting worth its time.
     if fits_in_memory(len(text) * (item_bytes + OFFSET_BYTES + 2) // 2):
+        yield text
         return
-    n_items, n_bytes = 0, 0.0
+    n_items, costs = 0, []
     for piece in pieces(text):
         found = as_series(piece).str.count_matches(pattern).item()
         n_items += found
-        n_bytes += found * item_bytes + min(found, piece.count(b"\n")) * OFFSET_BYTES
-        if item_bytes == TEXT_BYTES:
-            n_bytes += len(piece)  # Strings keep their text.
-        require_memory(n_bytes, "the first {0:,} items of the file", n_items)
+        kept_text = len(piece) if item_bytes == TEXT_BYTES else 0
+        costs.append(found * item_bytes + min(found, piece.count(b"\n")) * OFFSET_BYTES + kept_text)
+        if not fits_in_memory(sum(costs) / _MOST_CAUTION):
+            require_memory(sum(costs), "the first {0:,} items of the file", n_items)
+    total = sum(costs)
+    if fits_in_memory(total):
+        yield text
+        return
+    # What can be spared is a cautious share of what is free, so small steps may still get there.
+    for piece, cost in zip(pieces(text), costs, strict=True):
+        if not fits_in_memory(max(cost, total * _RESERVE)):
+            require_memory(total, "{0:,} items of the file", n_items)
+        yield piece
