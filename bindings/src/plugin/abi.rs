@@ -1,9 +1,11 @@
 //! Polars' plugin interface, version 0.1: the C functions that it looks for, and its structures.
 #![allow(unsafe_code, reason = "Polars calls these functions with raw pointers")]
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
 use std::slice;
 
 use polars_arrow::array::new_empty_array;
@@ -18,11 +20,11 @@ use crate::failure::{Outcome, invalid};
 
 /// An expression, as the `kwargs` that Python registered it with. Its result takes the name of its
 /// first input.
-pub trait Plugin: DeserializeOwned {
+pub trait Plugin: DeserializeOwned + 'static {
     /// The type of the result. Polars asks whenever it plans a query, so before each run.
-    fn plan(self, inputs: &[Field]) -> Outcome<ArrowDataType>;
+    fn plan(&self, inputs: &[Field]) -> Outcome<ArrowDataType>;
 
-    fn run(self, inputs: Vec<Column>) -> Outcome<Column>;
+    fn run(&self, inputs: Vec<Column>) -> Outcome<Column>;
 }
 
 /// Exports the [`Plugin`] `$plugin` for `register_plugin_function(function_name=$name)`.
@@ -114,13 +116,25 @@ pub unsafe fn plan<P: Plugin>(
     });
 }
 
+/// Each thread keeps its last answer, since the call for each group brings the same bytes.
+///
 /// # Safety
 ///
 /// `pickle` must be `len` bytes.
-unsafe fn unpickled<P: Plugin>(pickle: *const u8, len: usize) -> Outcome<P> {
+unsafe fn unpickled<P: Plugin>(pickle: *const u8, len: usize) -> Outcome<Rc<P>> {
+    thread_local! {
+        static LAST: RefCell<(Vec<u8>, Rc<dyn Any>)> = RefCell::new((Vec::new(), Rc::new(())));
+    }
     // SAFETY: the caller vouches for them.
     let pickle = unsafe { slice::from_raw_parts(pickle, len) };
-    serde_pickle::from_slice(pickle, Default::default()).map_err(invalid)
+    let known = LAST.with_borrow(|(bytes, plugin)| (bytes == pickle).then(|| plugin.clone()));
+    if let Some(plugin) = known.and_then(|plugin| plugin.downcast().ok()) {
+        return Ok(plugin);
+    }
+    let plugin: P = serde_pickle::from_slice(pickle, Default::default()).map_err(invalid)?;
+    let plugin = Rc::new(plugin);
+    LAST.set((pickle.to_vec(), plugin.clone()));
+    Ok(plugin)
 }
 
 fn column(series: &Series) -> Column {

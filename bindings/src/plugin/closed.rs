@@ -25,17 +25,17 @@ struct Closed {
 export_plugin!(Closed, "closed");
 
 impl Plugin for Closed {
-    fn plan(self, inputs: &[Field]) -> Outcome<ArrowDataType> {
+    fn plan(&self, inputs: &[Field]) -> Outcome<ArrowDataType> {
         self.call.begin_run();
         Ok(ArrowDataType::Struct(itemset_fields(item_field(&inputs[0])?)))
     }
 
-    fn run(self, inputs: Vec<Column>) -> Outcome<Column> {
+    fn run(&self, inputs: Vec<Column>) -> Outcome<Column> {
         let Self { options, call, given } = self;
         let mut inputs = inputs.into_iter();
         let items = inputs.next().expect("Python passes the items");
         let [weights, containing, ignore] =
-            <[bool; 3]>::from(given).map(|given| given.then(|| inputs.next()).flatten());
+            <[bool; 3]>::from(*given).map(|given| given.then(|| inputs.next()).flatten());
         let literal = |column| deserialized(column).map(|values| values.joined());
         let request = Request {
             items,
@@ -49,7 +49,7 @@ impl Plugin for Closed {
         // Polars copies the groups' results into one column, so it needs room for two.
         let reservation = call.account(|| default_limit() / 2).reserve();
         let control = &reservation.control;
-        let (job, decoding) = request.job(&options, control)?;
+        let (job, decoding) = request.job(options, control)?;
         Work::Whole(Box::new(job)).collect(&decoding, control, Some(reservation.clone()))
     }
 }

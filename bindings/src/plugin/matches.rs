@@ -47,13 +47,13 @@ struct Matches {
 export_plugin!(Matches, "matches");
 
 impl Plugin for Matches {
-    fn plan(self, inputs: &[Field]) -> Outcome<ArrowDataType> {
+    fn plan(&self, inputs: &[Field]) -> Outcome<ArrowDataType> {
         self.call.begin_run();
         item_field(&inputs[0]).map(|_| list_of_numbers::<u32>())
     }
 
     /// The second input is all the itemsets, as an Arrow IPC stream.
-    fn run(self, inputs: Vec<Column>) -> Outcome<Column> {
+    fn run(&self, inputs: Vec<Column>) -> Outcome<Column> {
         let work = |reservation| self.arrays(&inputs[0], &inputs[1], reservation);
         let chunks = match inputs[0].len() {
             0 => Vec::new(),

@@ -13,11 +13,11 @@ struct Empty {}
 export_plugin!(Empty, "empty");
 
 impl Plugin for Empty {
-    fn plan(self, _: &[Field]) -> Outcome<ArrowDataType> {
+    fn plan(&self, _: &[Field]) -> Outcome<ArrowDataType> {
         Ok(ArrowDataType::UInt32)
     }
 
-    fn run(self, _: Vec<Column>) -> Outcome<Column> {
+    fn run(&self, _: Vec<Column>) -> Outcome<Column> {
         Ok(numbers::<u32>(Vec::new()).into())
     }
 }

@@ -69,8 +69,8 @@ def _alike(dtype: pl.DataType) -> tuple[Any, ...]:
 def _each_enum(
     values: pl.Expr, dtype: Any, change: Callable[[pl.Expr, pl.Enum], pl.Expr], given: Any = None
 ) -> pl.Expr:
-    """Applies `change` wherever `dtype` has an Enum. `given` is the type of `values`, which may have
-    a List where `dtype` has an Array."""
+    """Applies `change` wherever `dtype` has an Enum. `given` is the type of `values`, which may
+    have a List where `dtype` has an Array."""
     given = dtype if given is None else given
     if isinstance(dtype, pl.Enum):
         return change(values, dtype)
