@@ -100,7 +100,8 @@ def test_results_that_outgrow_the_address_space(call):
         before = memory("VmRSS")
         with pytest.raises((ResultTooLargeError, pl.exceptions.ComputeError), match="memory_limit"):
             {call}
-        assert memory("VmRSS") < before + (150 << 20)
+        # Allocators keep small blocks: those of the groups, 75 MB, and of Polars' copy of them.
+        assert memory("VmRSS") < before + (175 << 20)
         assert_well()
     """)
 
