@@ -19,6 +19,8 @@ import numpy as np
 import polars as pl
 import polars_itemsets
 from numpy.typing import NDArray
+from polars_itemsets._engine.options import Options
+from polars_itemsets._engine.request import Request
 
 T = TypeVar("T")
 
@@ -103,6 +105,12 @@ def load(name: str, first_rows: int | None = None) -> pl.Series:
 def as_strings(column: pl.Series) -> pl.Series:
     """The same rows with names for items, too long to fit inside a string view."""
     return column.list.eval(pl.format("product number {}", pl.element())).rechunk()
+
+
+def encoded(column: pl.Series, **options: Any) -> Any:
+    """The native job, for the probes that only benchmarks are built with."""
+    checked = Options(threads=1, progress=False, **options)
+    return Request.of(column, None, checked).job("closed", checked.run())
 
 
 class Answer(NamedTuple):

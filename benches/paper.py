@@ -19,6 +19,7 @@ from common import (
     AtLeast,
     Workload,
     best_time,
+    encoded,
     load,
     parser,
     row,
@@ -85,7 +86,9 @@ def intersections(options: Namespace) -> None:
     points = []
     for data, sizes in INTERSECTION_ROWS.items():
         for size in sizes:
-            naive, tree = (_native.count_intersections(load(data, size), n) for n in (True, False))
+            naive, tree = (
+                _native.count_intersections(encoded(load(data, size)), n) for n in (True, False)
+            )
             row(data, f"{size:,}", f"{naive:,}", f"{tree:,}", times(naive / tree))
             points.append(Point(data, "TripleEye (Algorithm 4)", size, tree))
             points.append(Point(data, "naive (Algorithm 1)", size, naive))

@@ -1,3 +1,4 @@
+import random
 from itertools import combinations
 
 import oracle
@@ -7,7 +8,13 @@ from grouping import groups_of
 from hypothesis import given, settings
 from oracle import all_but_one, calls, random_baskets
 from polars.testing import assert_frame_equal
-from polars_itemsets import ResultTooLargeError, count_support, mine_closed, mine_generators
+from polars_itemsets import (
+    ResultTooLargeError,
+    count_support,
+    mine_closed,
+    mine_generators,
+    mine_rules,
+)
 from polars_itemsets._engine.mining import ItemsetReader
 from polars_itemsets._engine.options import Options
 
@@ -135,3 +142,13 @@ def test_bad_calls_say_what_to_change():
         mine_generators([[1]], min_support=1, multiset=True)
     with pytest.raises(ValueError, match="'closure' has the name of a column"):
         mine_generators(pl.DataFrame({"items": [[1]], "closure": 1}), top_k=1, group_by="closure")
+
+
+def test_a_category_that_only_rare_rows_lack_comes_first_and_has_its_rules():
+    rng = random.Random(0)
+    products = [f"product {number}" for number in range(20)]
+    rows = [["food", *rng.sample(products, rng.randint(0, 4))] for _ in range(5000)]
+    rows += [["stamp"]] * 100
+    assert mine_generators(rows, min_support=2).row(0) == (["food"], 5000, 1, ["food"])
+    rules = mine_rules(rows, min_support=2, min_confidence=0.05)
+    assert rules["antecedent"].to_list().count(["food"]) == 20

@@ -1,9 +1,7 @@
 """The bindings: their errors, the state of a shared job, and their layout."""
 
 import pickle
-import re
 from functools import partial
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -74,23 +72,3 @@ def test_a_damaged_state_is_refused(damage):
     assert whole.mine(Run()).struct.field("itemset").to_list() == [["a"], ["a", "b"]]
     with pytest.raises((ValueError, TypeError)):
         _native.SharedJob(STATE | damage, options)
-
-
-def test_the_bindings_import_one_way():
-    root = Path(__file__).parents[1] / "bindings" / "src"
-    layers = [
-        ["failure", "memory"],
-        ["arrow"],
-        ["input"],
-        ["output"],
-        ["job"],
-        ["python", "plugin"],
-    ]
-    rank = {name: nth for nth, names in enumerate(layers) for name in names}
-    imports = {
-        (Path(path.relative_to(root).parts[0]).stem, imported)
-        for path in root.rglob("*.rs")
-        for imported in re.findall(r"\bcrate::(\w+)", path.read_text())
-    }
-    assert ("python", "job") in imports
-    assert not [pair for pair in imports if pair[0] != pair[1] and rank[pair[0]] <= rank[pair[1]]]

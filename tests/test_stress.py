@@ -195,7 +195,8 @@ def test_a_scan_needs_less_memory_than_its_result():
 
 def test_plugins_copy_neither_itemsets_for_each_row_nor_categories_for_each_chunk():
     run("""
-        resource.setrlimit(resource.RLIMIT_DATA, (4 << 30,) * 2)
+        assert_well()
+        cap_memory(4 << 30)
         names = pl.int_range(300_000).cast(str).cast(pl.Categorical)
         data = pl.select(items=pl.concat_list(names))
         chunked = pl.concat(data.iter_slices(100), rechunk=False).lazy()
@@ -319,3 +320,35 @@ def test_the_bar_shows_on_a_terminal_once_a_search_proves_long():
 def test_no_bar_goes_into_a_pipe_unless_asked_for():
     assert run(SLOW_SEARCH, "None", "0") == ""
     assert " itemsets" in run(SLOW_SEARCH, "True", "60")
+
+
+def test_very_long_itemsets_are_refused_or_streamed_a_few_at_a_time():
+    run("""
+        shared = pl.int_range(100, 100_000, dtype=pl.Int32, eager=True)
+        own = (pl.Series([j for j in range(11) if j != i], dtype=pl.Int32) for i in range(11))
+        rows = pl.Series([pl.concat([shared, items]) for items in own])
+        assert_well()
+        before = memory("VmHWM")
+        with pytest.raises(ResultTooLargeError):
+            mine_closed(rows, memory_limit=10**7)
+        assert scan_closed(rows).select(pl.len()).collect(engine="streaming").item() == 2047
+        assert memory("VmHWM") < before + (300 << 20), "the result has 800 MB"
+    """)
+
+
+def test_input_that_leaves_no_room_to_work_in_is_an_error():
+    run("""
+        items = pl.int_range(20_000_000, dtype=pl.Int32, eager=True) % 997
+        rows = items.reshape((-1, 4)).arr.to_list()
+        assert_well()
+        cap_memory(100 << 20)
+        for call in (
+            lambda: mine_closed(rows, row_ids=True),
+            lambda: mine_closed(rows, multiset=True),
+            lambda: mine_rules(rows, min_support=2),
+            lambda: count_support(rows, [[1, 2]]),
+        ):
+            with pytest.raises(ResultTooLargeError, match="no room"):
+                call()
+        assert_well()
+    """)

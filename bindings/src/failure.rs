@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use itemsets_core::control::{Error, Progress};
+use itemsets_core::{Error, Progress};
 use polars_error::PolarsError;
 
 /// As `Message` in `_runtime/errors.py`: a named field of the template is an option, which each
@@ -43,7 +43,8 @@ pub enum Failure {
     /// An option, or the column that it names, has the wrong type.
     OptionType(Message),
     TooLarge {
-        limit: usize,
+        /// `None` if it was the system that had no room.
+        limit: Option<usize>,
         cause: Message,
         advice: Message,
     },
@@ -59,8 +60,10 @@ pub fn invalid(text: impl Display) -> Failure {
 /// For a result of something other than itemsets: if it is too large, gives `advice` instead.
 pub fn advising(advice: &'static str) -> impl Fn(Failure) -> Failure {
     move |failure| match failure {
-        Failure::TooLarge { limit, .. } => {
-            let cause = Message::new("the result would pass {memory_limit} ({0} bytes)", &[&limit]);
+        Failure::TooLarge { limit, cause, .. } => {
+            let plain =
+                |limit| Message::new("the result would pass {memory_limit} ({0} bytes)", &[&limit]);
+            let cause = limit.map_or(cause, plain);
             Failure::TooLarge { limit, cause, advice: Message::new(advice, &[]) }
         }
         other => other,
@@ -83,7 +86,7 @@ fn too_many_itemsets(limit: usize, progress: Progress, estimate: Option<f64>) ->
                   stream closed itemsets with scan_closed; closed_spectrum shows what each \
                   threshold would leave";
     Failure::TooLarge {
-        limit,
+        limit: Some(limit),
         cause: Message::new(cause, &[&limit, &how_far]),
         advice: Message::new(advice, &[]),
     }
@@ -94,6 +97,17 @@ impl From<Error> for Failure {
         match error {
             Error::Interrupted => Failure::Interrupted,
             Error::Invalid(text) => invalid(text),
+            Error::OutOfMemory { bytes } => Failure::TooLarge {
+                limit: None,
+                cause: Message::new(
+                    "the system has no room for {0} more bytes, whatever {memory_limit} allows",
+                    &[&bytes],
+                ),
+                advice: Message::new(
+                    "Give it fewer rows or items, or ask for less with a higher {min_support}",
+                    &[],
+                ),
+            },
             Error::TooLarge { limit, progress, estimate } => {
                 too_many_itemsets(limit, progress, estimate)
             }

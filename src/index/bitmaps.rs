@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use fearless_simd::{Simd, prelude::*, u64x8};
 
-use super::sinks::Sink;
-use crate::control::{Pace, Result};
+use super::visitors::Words;
+use crate::runtime::control::Pace;
+use crate::runtime::error::Result;
 
 /// A cache line of a bitmap.
 #[derive(Clone, Copy, Default)]
@@ -19,18 +20,18 @@ const TILE: usize = 64;
 
 impl Block {
     #[inline(always)]
-    pub fn load<S: Simd>(&self, simd: S) -> u64x8<S> {
+    fn load<S: Simd>(&self, simd: S) -> u64x8<S> {
         u64x8::from_slice(simd, &self.0)
     }
+}
 
-    /// Clears the bits outside `bits`, in a block whose own bits are numbered from `base`.
-    #[inline(always)]
-    fn clip(&mut self, base: usize, bits: &Range<usize>) {
-        if bits.start > base || bits.end < base + BLOCK_BITS {
-            for (word, base) in self.0.iter_mut().zip((base..).step_by(64)) {
-                let from = |bit: usize| u64::MAX.unbounded_shl(bit.saturating_sub(base) as u32);
-                *word &= from(bits.start) & !from(bits.end);
-            }
+/// Clears the bits outside `bits`, in a block whose own bits are numbered from `base`.
+#[inline(always)]
+fn clip(block: &mut Words, base: usize, bits: &Range<usize>) {
+    if bits.start > base || bits.end < base + BLOCK_BITS {
+        for (word, base) in block.iter_mut().zip((base..).step_by(64)) {
+            let from = |bit: usize| u64::MAX.unbounded_shl(bit.saturating_sub(base) as u32);
+            *word &= from(bits.start) & !from(bits.end);
         }
     }
 }
@@ -43,10 +44,9 @@ pub fn push_bitmap(blocks: &mut Vec<Block>, bits: usize) -> &mut [Block] {
     &mut blocks[start..]
 }
 
-/// Gives a clear bit its value.
 #[inline(always)]
-pub fn set_bit(bitmap: &mut [Block], bit: usize, value: bool) {
-    bitmap[bit / BLOCK_BITS].0[bit / 64 % 8] |= u64::from(value) << (bit % 64);
+pub fn set_bit(bitmap: &mut [Block], bit: usize) {
+    bitmap[bit / BLOCK_BITS].0[bit / 64 % 8] |= 1 << (bit % 64);
 }
 
 #[inline(always)]
@@ -59,30 +59,28 @@ pub struct And<'a> {
     pub blocks: &'a [Block],
     pub starts: &'a [u32],
     pub bits: Range<usize>,
-    /// The position that each bit stands for, where that is not the bit's own number.
-    pub positions: Option<&'a [u32]>,
 }
 
 impl And<'_> {
+    /// Shows `visit` each tile that has any bit, with the number of its first.
     #[inline(always)]
-    pub fn run<S: Simd, K: Sink>(
+    pub fn run<S: Simd>(
         &self,
         simd: S,
-        tile: &mut Vec<Block>,
+        tile: &mut Vec<Words>,
         pace: &mut Pace,
-        sink: &mut K,
+        mut visit: impl FnMut(u32, &[Words]),
     ) -> Result<()> {
-        tile.resize(TILE, Block::default());
-        let step = if K::WANTS_ALL { TILE } else { TILE / 4 };
+        tile.resize(TILE, [0; 8]);
         let (mut first, end) = (self.bits.start / BLOCK_BITS, self.bits.end.div_ceil(BLOCK_BITS));
-        while first < end && !sink.is_done() {
-            let tile = &mut tile[..step.min(end - first)];
+        while first < end {
+            let tile = &mut tile[..TILE.min(end - first)];
             pace.advance(tile.len() * (self.starts.len() + 8))?;
             if self.fill(simd, first, tile) {
                 let last = tile.len() - 1;
-                tile[0].clip(first * BLOCK_BITS, &self.bits);
-                tile[last].clip((first + last) * BLOCK_BITS, &self.bits);
-                sink.take_blocks(simd, (first * BLOCK_BITS) as u32, tile, self.positions);
+                clip(&mut tile[0], first * BLOCK_BITS, &self.bits);
+                clip(&mut tile[last], (first + last) * BLOCK_BITS, &self.bits);
+                visit((first * BLOCK_BITS) as u32, tile);
             }
             first += tile.len();
         }
@@ -91,9 +89,9 @@ impl And<'_> {
 
     /// Fills `tile` with the AND from block `first` on. Gives up, with false, once no bit is left.
     #[inline(always)]
-    fn fill<S: Simd>(&self, simd: S, first: usize, tile: &mut [Block]) -> bool {
+    fn fill<S: Simd>(&self, simd: S, first: usize, tile: &mut [Words]) -> bool {
         let zero = u64x8::splat(simd, 0);
-        tile.fill(Block([u64::MAX; 8]));
+        tile.fill([u64::MAX; 8]);
         // Four bitmaps a pass keep the loads, and not the stores, the limit.
         for starts in self.starts.chunks(4) {
             let len = tile.len();
@@ -103,10 +101,10 @@ impl And<'_> {
             let (a, b, c, d) = (part(0), part(1), part(2), part(3));
             let mut any = zero;
             for (nth, block) in tile.iter_mut().enumerate() {
-                let common = block.load(simd)
+                let common = u64x8::from_slice(simd, block)
                     & (a[nth].load(simd) & b[nth].load(simd))
                     & (c[nth].load(simd) & d[nth].load(simd));
-                common.store_slice(&mut block.0);
+                common.store_slice(block);
                 any |= common;
             }
             if any.simd_eq(zero).all_true() {

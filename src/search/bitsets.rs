@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use crate::simd::{
-    LANES, Lanes, below, count, extract, load, ones, positions, splat, store, union,
+use crate::runtime::buffer::scratch;
+use crate::runtime::simd::{
+    Flags, LANES, Lanes, below, count, extract, load, ones, positions, splat, store, union,
 };
 
 /// The width parameter of kernels that read the number of planes at run time.
@@ -59,12 +60,17 @@ pub struct Bitsets {
 }
 
 impl Bitsets {
+    /// The bytes of a table of so many `entries`.
+    pub fn bytes(planes: usize, entries: usize) -> usize {
+        4 * (PLANE + planes) * entries
+    }
+
     /// Makes room for `capacity` entries, whose words are left as they were.
     #[inline(always)]
     pub fn reset(&mut self, planes: usize, capacity: usize) {
         (self.stride, self.planes, self.len) =
             ((capacity + LANES).next_multiple_of(LANES), planes, 0);
-        grow(&mut self.words, self.stride * (PLANE + planes));
+        scratch(&mut self.words, self.stride * (PLANE + planes));
     }
 
     #[inline(always)]
@@ -90,6 +96,7 @@ impl Bitsets {
     /// The bits of a plane that all entries have, and those that any has. There must be an entry.
     #[inline(always)]
     pub fn common_and_any<S: Simd>(&self, simd: S, plane: usize) -> (u32, u32) {
+        debug_assert!(self.len > 0 && self.len + LANES <= self.stride);
         let (words, len) = (self.column(PLANE + plane), splat(simd, self.len as u32));
         let (mut lacking, mut any) = (splat(simd, 0), splat(simd, 0));
         for at in (0..self.len).step_by(LANES) {
@@ -100,27 +107,33 @@ impl Bitsets {
         (!union(lacking), union(any))
     }
 
-    /// Whether any of `entries` has all of `bits`.
+    /// Which of the eight entries from `at` are before `end`, and have all of `bits`.
     #[inline(always)]
-    pub fn any_holds<S: Simd, const W: usize>(
-        &self,
-        simd: S,
-        bits: &[u32],
-        entries: Range<usize>,
-    ) -> bool {
-        let (end, mut fewest) = (splat(simd, entries.end as u32 - 1), splat(simd, !0));
-        for at in entries.step_by(LANES) {
-            let mut lacking = ones(below(end, positions(simd, at)));
-            for plane in 0..self.planes::<W>() {
-                lacking |=
-                    !load(simd, &self.words, (PLANE + plane) * self.stride + at) & bits[plane];
-            }
-            fewest = fewest.min(lacking);
+    pub fn holders<S: Simd>(&self, simd: S, bits: &[u32], at: usize, end: usize) -> Flags<S> {
+        let mut lacking = splat(simd, 0);
+        for (plane, &word) in bits.iter().enumerate() {
+            lacking |= !load(simd, &self.words, (PLANE + plane) * self.stride + at) & word;
         }
-        fewest.simd_eq(0).any_true()
+        lacking.simd_eq(0) & below(positions(simd, at), splat(simd, end as u32))
     }
 
-    /// Keeps only the bits in `keep`, packed into as few planes as hold them.
+    /// Whether any of `entries` has all of `bits`.
+    #[inline(always)]
+    pub fn any_holds<S: Simd>(&self, simd: S, bits: &[u32], entries: Range<usize>) -> bool {
+        let (end, mut any) = (entries.end, splat(simd, 0));
+        for at in entries.step_by(LANES) {
+            any |= ones(self.holders(simd, bits, at, end));
+        }
+        any.simd_ne(0).any_true()
+    }
+
+    /// The sum of the weights of the first `entries`, for checks of invariants.
+    pub fn weight(&self, entries: usize) -> u64 {
+        self.column(WEIGHT)[..entries].iter().map(|&weight| u64::from(weight)).sum()
+    }
+
+    /// Keeps only the bits in `keep`, packed into as few planes as hold them. If it has 20 bits of
+    /// each of two planes, the second plane's first 12 fill up plane 0, and 8 spill into plane 1.
     #[inline(always)]
     pub fn narrow<S: Simd>(&mut self, simd: S, keep: &[u32]) {
         let (stride, len) = (self.stride, self.len);
@@ -143,9 +156,11 @@ impl Bitsets {
     }
 
     /// Drops those of the first `weighed` entries whose weight is zero, keeping the order; returns
-    /// how many are left. Later entries are only bits, and the last of them fill the gap.
+    /// how many are left. Later entries are only bits, and the last of them fill the gap:
+    /// [a, 0, b | x, y, z] becomes [a, b | z, x, y], or the like.
     #[inline(always)]
     pub fn drop_weightless<S: Simd, const W: usize>(&mut self, simd: S, weighed: usize) -> usize {
+        debug_assert!((1..=self.len).contains(&weighed));
         let (stride, planes) = (self.stride, self.planes::<W>());
         let words = &mut self.words[..];
         let (whole, mut kept) = (weighed / LANES * LANES, 0);
@@ -202,13 +217,4 @@ pub fn fill_first(words: &mut [u32], bits: usize) {
     for (plane, word) in words.iter_mut().enumerate() {
         *word = ((1u64 << bits.saturating_sub(plane * 32).min(32)) - 1) as u32;
     }
-}
-
-/// Makes a scratch buffer at least `len` long.
-#[inline(always)]
-pub fn grow<T: Clone + Default>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {
-    if buffer.len() < len {
-        buffer.resize(len, T::default());
-    }
-    &mut buffer[..len]
 }

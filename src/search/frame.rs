@@ -5,47 +5,19 @@ use std::sync::Arc;
 
 use super::bitsets::{Bitsets, SIZE, size_of_set};
 use super::report::Mark;
-use crate::lists::Lists;
+use crate::model::lists::Lists;
+use crate::model::matrix::Matrix;
 
 /// The most planes that a frame split by bit can have.
 pub const MASK_PLANES: usize = 8;
 pub type Mask = [u32; MASK_PLANES];
 
-/// One side of a sparse table.
-#[derive(Clone, Default)]
-pub struct Side {
-    pub weights: Vec<u64>,
-    /// What each entry stands for in an itemset; empty on the side that holds rows.
-    pub names: Vec<u32>,
-}
-
-impl Side {
-    /// Becomes the given entries of `from`.
-    #[inline(always)]
-    pub fn select(&mut self, from: &Side, entries: impl ExactSizeIterator<Item = u32> + Clone) {
-        self.weights.clear();
-        crate::buffer::reserve(&mut self.weights, entries.len());
-        self.weights.extend(entries.clone().map(|entry| from.weights[entry as usize]));
-        self.names.clear();
-        if !from.names.is_empty() {
-            self.names.extend(entries.map(|entry| from.names[entry as usize]));
-        }
-    }
-    #[inline(always)]
-    pub fn name(&self, entry: u32) -> u32 {
-        self.names.get(entry as usize).copied().unwrap_or(0)
-    }
-}
-
 /// A table as index arrays. Splitters are numbered candidates first, most frequent first.
 #[derive(Clone, Default)]
-pub struct Sparse {
-    /// For each element, the splitters that hold it.
-    pub holders: Lists,
+pub struct SparseTable {
+    pub matrix: Matrix,
     /// For each candidate, the elements that it holds.
     pub held: Lists,
-    pub elements: Side,
-    pub splitters: Side,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -70,18 +42,21 @@ pub struct Frame {
     pub joined: u64,
     /// The weight of the elements that remain.
     pub remaining: u64,
-    pub mark: Mark,
-    pub sparse: Option<Arc<Sparse>>,
+    pub(super) mark: Mark,
+    pub(super) sparse: Option<Arc<SparseTable>>,
     /// By set: the candidates, largest first, then the finished sets.
-    pub sets: Bitsets,
+    pub(super) sets: Bitsets,
     /// By set: the node's own elements.
-    pub own: Vec<u32>,
+    pub(super) own: Vec<u32>,
+    /// By set: the most axes that a cube may have.
+    pub(super) most_axes: usize,
     /// By bit: the joined splitters that still have a bit.
-    pub closure: Mask,
+    pub(super) closure: Mask,
     /// By bit: each candidate's bit, with the bits of the candidates before it.
-    pub order: Vec<(usize, Mask)>,
-    /// By bit: the child, if any, that stands for the node itself and all children up to its own.
-    pub rest: Option<usize>,
+    pub(super) order: Vec<(usize, Mask)>,
+    /// By bit: the child, if any, that sheds the later candidates. It joins nothing, and stands
+    /// for the node itself and all children up to its own.
+    pub(super) rest: Option<usize>,
 }
 
 impl Frame {

@@ -1,11 +1,10 @@
-//! Turns the search's nodes into itemsets, as far as the sink needs them.
+//! Turns the search's nodes into itemsets, as far as the output needs them.
 
 use fearless_simd::prelude::*;
 
-use super::Rules;
-use crate::found::{Detail, Found, mask_of};
-use crate::names::Names;
-use crate::simd::{deposit, set_bits, sort_distinct};
+use crate::model::batch::{Batch, mask_of};
+use crate::model::names::Names;
+use crate::runtime::simd::{deposit, set_bits, sort_distinct};
 
 /// A point on the [`Trail`] to come back to.
 #[derive(Clone, Copy, Default)]
@@ -87,53 +86,38 @@ impl Trail {
     }
 }
 
-#[derive(Default)]
 pub struct Reporter {
     pub trail: Trail,
-    pub found: Found,
+    pub batch: Batch,
     /// Whether an itemset can repeat an item.
-    pub repeats: bool,
+    repeats: bool,
 }
 
 impl Reporter {
-    /// Records a node if it passes the bounds; returns whether its items must follow.
-    #[inline(always)]
-    pub fn note(&mut self, rules: &Rules, joined: u64, remaining: u64) -> bool {
-        let passes = rules.joined.holds(joined) & rules.remaining.holds(remaining);
-        if rules.detail == Detail::Count || !passes {
-            self.found.count += u64::from(passes);
-            return false;
-        }
-        self.record(rules, joined, remaining)
-    }
-
-    /// The same for a node that is known to pass, where the sink needs more than a count.
-    #[inline(always)]
-    pub fn record(&mut self, rules: &Rules, joined: u64, remaining: u64) -> bool {
-        self.found.count += 1;
-        let (length, support) = rules.direction.orient(joined, remaining);
-        self.found.lengths.push(length as u32);
-        self.found.supports.push(support);
-        rules.detail == Detail::Items
+    pub fn new(masked: bool, repeats: bool) -> Self {
+        Self { trail: Trail::default(), batch: Batch::new(masked), repeats }
     }
 
     /// The itemset is the path and the items of `bits`.
     #[inline(always)]
     pub fn bits<S: Simd>(&mut self, simd: S, bits: &[u32]) {
         let Trail { path, legends, at, .. } = &self.trail;
-        if self.found.masked {
+        if self.batch.masked {
+            // A legend ascends, so depositing spells it out: under the legend [1, 4, 5], whose mask
+            // is 0b110010, the bits 0b101 become 0b100010.
+            debug_assert!(legends[at.legend..].is_sorted());
             let word = |plane: usize| u128::from(bits.get(plane).copied().unwrap_or(0));
             let packed = word(0) | word(1) << 32 | word(2) << 64 | word(3) << 96;
             let (low, high) = (at.legend_mask as u64, (at.legend_mask >> 64) as u64);
             let upper = deposit(simd, (packed >> low.count_ones()) as u64, high);
             let spread = u128::from(deposit(simd, packed as u64, low)) | u128::from(upper) << 64;
-            return self.found.masks.push(at.path_mask | spread);
+            return self.batch.masks.push(at.path_mask | spread);
         }
-        let from = self.found.codes.len();
-        self.found.codes.extend_from_slice(path);
+        let from = self.batch.codes.len();
+        self.batch.codes.extend_from_slice(path);
         for (plane, &word) in bits.iter().enumerate() {
             let first = at.legend + plane * 32;
-            self.found.codes.extend(set_bits(word).map(|bit| legends[first + bit]));
+            self.batch.codes.extend(set_bits(word).map(|bit| legends[first + bit]));
         }
         self.sort_from(simd, from);
     }
@@ -141,21 +125,21 @@ impl Reporter {
     /// The itemset is the path and the items of `names`.
     #[inline(always)]
     pub fn names<S: Simd>(&mut self, simd: S, names: impl Iterator<Item = u32>) {
-        let from = self.found.codes.len();
+        let from = self.batch.codes.len();
         for name in names {
-            self.trail.names.unfold(name, &mut self.found.codes);
+            self.trail.names.unfold(name, &mut self.batch.codes);
         }
-        if self.found.masked {
-            self.found.masks.push(self.trail.at.path_mask | mask_of(&self.found.codes));
-            return self.found.codes.clear();
+        if self.batch.masked {
+            self.batch.masks.push(self.trail.at.path_mask | mask_of(&self.batch.codes));
+            return self.batch.codes.clear();
         }
-        self.found.codes.extend_from_slice(&self.trail.path);
+        self.batch.codes.extend_from_slice(&self.trail.path);
         self.sort_from(simd, from);
     }
 
     #[inline(always)]
     fn sort_from<S: Simd>(&mut self, simd: S, from: usize) {
-        let codes = &mut self.found.codes[from..];
+        let codes = &mut self.batch.codes[from..];
         if self.repeats {
             codes.sort_unstable();
         } else if codes.len() <= 16 || !codes.is_sorted() {

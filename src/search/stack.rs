@@ -2,24 +2,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::report::Trail;
-use super::{Frame, Kernel};
-use crate::control::Result;
-
-/// Some children of one node, with all that is needed to search them on any thread.
-#[derive(Clone)]
-pub struct Task {
-    pub frame: Frame,
-    pub(super) trail: Trail,
-    /// The share of the whole search that lies below the node.
-    pub(super) share: f64,
-}
-
-impl Task {
-    pub fn share(&self) -> f64 {
-        self.share * self.frame.share_of(self.frame.children.clone())
-    }
-}
+use super::frame::Frame;
+use super::kernel::{Kernel, Task};
+use crate::runtime::error::Result;
 
 pub struct Search<'a> {
     pub kernel: Kernel<'a>,
@@ -35,7 +20,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn begin(&mut self, task: Task) {
-        (self.frames[0], self.kernel.reporter.trail) = (task.frame, task.trail);
+        (self.frames[0], self.kernel.context.reporter.trail) = (task.frame, task.trail);
         (self.depth, self.share) = (1, task.share);
     }
 
@@ -45,20 +30,21 @@ impl<'a> Search<'a> {
 
     /// Searches on for about `work` more, or until enough is found to be worth handing over.
     pub fn advance(&mut self, work: u64) -> Result<()> {
-        let until = self.kernel.work + work;
+        let until = self.kernel.context.work + work;
         fearless_simd::dispatch!(self.kernel.level, simd => self.run(simd, until))
     }
 
     #[inline(always)]
     fn run<S: Simd>(&mut self, simd: S, until: u64) -> Result<()> {
-        while self.depth > 0 && self.kernel.work < until && !self.kernel.found().is_full() {
+        while self.depth > 0 && self.kernel.context.work < until && !self.kernel.batch().is_full() {
             if self.frames.len() == self.depth {
                 self.frames.push(Frame::default());
             }
             let [parent, child, ..] = &mut self.frames[self.depth - 1..] else { unreachable!() };
             match parent.children.next() {
                 Some(candidate) => {
-                    self.depth += usize::from(self.kernel.step(simd, parent, candidate, child)?);
+                    self.depth +=
+                        usize::from(self.kernel.visit_with(simd, parent, candidate, child)?);
                 }
                 None => self.depth -= 1,
             }
@@ -91,26 +77,14 @@ impl<'a> Search<'a> {
         let mut frame = kept.clone();
         kept.children.end -= kept.children.len().div_ceil(2);
         frame.children.start = kept.children.end;
-        Some(Task { frame, trail: self.kernel.reporter.trail.clone(), share })
+        Some(self.kernel.task(frame, share))
     }
 
     /// All that is left, as tasks.
     pub fn drain(&mut self) -> Vec<Task> {
-        let trail = &self.kernel.reporter.trail;
         let open = self.path().filter(|(frame, _)| !frame.children.is_empty());
-        let tasks = open
-            .map(|(frame, share)| Task { frame: frame.clone(), trail: trail.clone(), share })
-            .collect();
+        let tasks = open.map(|(frame, share)| self.kernel.task(frame.clone(), share)).collect();
         self.depth = 0;
         tasks
-    }
-
-    /// Visits one child of `task`'s node, and returns that child's children.
-    pub fn descend(&mut self, task: &Task, candidate: usize) -> Result<Option<Task>> {
-        self.kernel.reporter.trail = task.trail.clone();
-        let mut frame = Frame::default();
-        let open = self.kernel.visit(&task.frame, candidate, &mut frame)?;
-        let share = task.share * task.frame.share_of(candidate..candidate + 1);
-        Ok(open.then(|| Task { frame, trail: self.kernel.reporter.trail.clone(), share }))
     }
 }

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::Loan;
-use crate::control::Result;
-use crate::lists::Lists;
+use super::store::StoredSets;
+use crate::model::lists::Lists;
+use crate::runtime::error::Result;
 
 /// Shared, so that a tree and a hash table can hold the same set.
 pub type Set = Rc<[u64]>;
@@ -22,10 +22,15 @@ pub fn from_members(members: impl IntoIterator<Item = u32>, width: usize) -> Set
 }
 
 /// The lists of at least `minlen` members, as sets.
-pub fn binarize(lists: &Lists, width: usize, minlen: u64, loan: &mut Loan) -> Result<Vec<Set>> {
+pub fn binarize(
+    lists: &Lists,
+    width: usize,
+    minlen: u64,
+    stored: &mut StoredSets,
+) -> Result<Vec<Set>> {
     let long_enough = lists.iter().filter(|list| list.len() as u64 >= minlen);
-    loan.charge(long_enough.clone().count())?;
-    let mut pace = loan.control.pace();
+    stored.add(long_enough.clone().count())?;
+    let mut pace = stored.control().pace();
     long_enough
         .map(|list| {
             pace.advance(list.len() + words(width))?;

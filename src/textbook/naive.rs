@@ -3,23 +3,28 @@
 
 use foldhash::HashSet;
 
-use super::Loan;
 use super::bits::{self, Set};
-use crate::control::{Control, Result};
-use crate::lists::Lists;
+use super::store::StoredSets;
+use crate::model::lists::Lists;
+use crate::runtime::control::Control;
+use crate::runtime::error::Result;
 
 /// How many intersections it takes to find the closed itemsets: the cost in the paper's Figure 6.
 pub fn intersections(rows: &Lists, items: usize, minlen: u64, control: &Control) -> Result<u64> {
     let minlen = minlen.max(1);
-    let mut loan = Loan::new(items, control);
+    let mut stored = StoredSets::new(items, control);
     // Line 1.
-    let rows = bits::binarize(rows, items, minlen, &mut loan)?;
-    Ok(search(&rows, minlen, &mut loan)?.1)
+    let rows = bits::binarize(rows, items, minlen, &mut stored)?;
+    Ok(search(&rows, minlen, &mut stored)?.1)
 }
 
 /// Returns the set C of all closed itemsets, and the number of intersections.
-pub(super) fn search(rows: &[Set], minlen: u64, loan: &mut Loan) -> Result<(Vec<Set>, u64)> {
-    let mut pace = loan.control.pace();
+pub(super) fn search(
+    rows: &[Set],
+    minlen: u64,
+    stored: &mut StoredSets,
+) -> Result<(Vec<Set>, u64)> {
+    let mut pace = stored.control().pace();
     let mut intersections = 0;
     let mut common = Vec::new();
     // Lines 2 and 3.
@@ -39,7 +44,7 @@ pub(super) fn search(rows: &[Set], minlen: u64, loan: &mut Loan) -> Result<(Vec<
             intersections += 1;
             bits::intersect(&a, &c[known], &mut common);
             if !in_c.contains(common.as_slice()) && bits::len(&common) >= minlen {
-                loan.charge(1)?;
+                stored.add(1)?;
                 let new = Set::from(common.as_slice());
                 in_c.insert(new.clone());
                 waiting.push(new.clone());

@@ -12,7 +12,8 @@ use std::cmp::Reverse;
 use foldhash::HashSet;
 
 use super::bits::{self, Set};
-use crate::control::{Pace, Result};
+use crate::runtime::control::Pace;
+use crate::runtime::error::Result;
 
 pub type NodeId = usize;
 

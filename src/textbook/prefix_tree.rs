@@ -6,9 +6,10 @@
 use foldhash::HashSet;
 
 use super::bits::{self, Set};
-use super::{Loan, Report};
-use crate::control::{Control, Result};
-use crate::lists::Lists;
+use super::store::{Report, StoredSets};
+use crate::model::lists::Lists;
+use crate::runtime::control::Control;
+use crate::runtime::error::Result;
 
 struct Node {
     tid_list: Set,
@@ -28,13 +29,13 @@ pub fn mine(
     report: &mut Report,
 ) -> Result<()> {
     let mut pace = control.pace();
-    let mut loan = Loan::new(rows.len(), control);
-    let tid_lists = bits::binarize(&rows.transposed(items, control)?, rows.len(), 0, &mut loan)?;
+    let mut stored = StoredSets::new(rows.len(), control);
+    let tid_lists = bits::binarize(&rows.transposed(items, control)?, rows.len(), 0, &mut stored)?;
     let mut library = HashSet::<Set>::default();
     let mut tid_list = Vec::new();
 
     // The stack holds the root, and at most one node for each item of the longest row.
-    loan.charge(1 + rows.iter().map(<[u32]>::len).max().unwrap_or(0))?;
+    stored.add(1 + rows.iter().map(<[u32]>::len).max().unwrap_or(0))?;
     let mut path = Vec::new();
     let mut stack = vec![Node {
         tid_list: bits::from_members(0..rows.len() as u32, rows.len()),
@@ -67,7 +68,7 @@ pub fn mine(
         }
         // Lines 7 and 8 wait until now: recorded earlier, a TID-list would prune its own closure.
         if !node.has_child_of_same_support {
-            loan.charge(1)?;
+            stored.add(1)?;
             library.insert(node.tid_list.clone());
             if path.len() as u64 >= minlen.max(1) {
                 let itemset: Vec<u32> = path.iter().rev().copied().collect();

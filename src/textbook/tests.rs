@@ -1,9 +1,12 @@
 use std::collections::BTreeMap;
 
 use super::oi_tree::{NodeId, OiTree, ROOT};
+use super::store::{Report, StoredSets};
 use super::*;
-use crate::control::{Budget, Error};
-use crate::lists::Lists;
+use crate::model::lists::Lists;
+use crate::runtime::budget::Budget;
+use crate::runtime::control::Control;
+use crate::runtime::error::{Error, Result};
 
 type Miner = fn(&Lists, usize, u64, u64, &Control, &mut Report) -> Result<()>;
 type Found = Vec<(Vec<u32>, u64)>;
@@ -40,12 +43,12 @@ fn sorted<T: Ord>(mut values: Vec<T>) -> Vec<T> {
 /// The tree of the rows alone, the tree that TripleEye ends with, and the naive algorithm's sets.
 fn searches(rows: &Lists, items: usize, minlen: u64) -> (OiTree, OiTree, Vec<bits::Set>) {
     let control = Control::unlimited(1);
-    let loan = &mut Loan::new(items, &control);
-    let rows = bits::binarize(rows, items, minlen, loan).unwrap();
+    let stored = &mut StoredSets::new(items, &control);
+    let rows = bits::binarize(rows, items, minlen, stored).unwrap();
     (
         OiTree::construct(rows.clone(), items, &mut control.pace()).unwrap(),
-        tripleeye::search(&rows, items, minlen, loan).unwrap().0,
-        naive::search(&rows, minlen, loan).unwrap().0,
+        tripleeye::search(&rows, items, minlen, stored).unwrap().0,
+        naive::search(&rows, minlen, stored).unwrap().0,
     )
 }
 
@@ -195,12 +198,12 @@ fn intersections_are_counted() {
 fn an_explosion_ends_at_the_limit_or_on_request_and_gives_its_memory_back() {
     let rows: Lists = (0..40).map(|row| (0..40).filter(move |&item| item != row)).collect();
     for miner in MINERS {
-        let control = Control::new(1, Budget::new(1 << 20), None);
+        let control = Control::new(1, Budget::new(Some(1 << 20)), None);
         let outcome = miner(&rows, 40, 1, 1, &control, &mut |_, _| Ok(()));
         assert!(matches!(outcome, Err(Error::TooLarge { .. })));
         assert_eq!(control.charged(), 0);
 
-        let control = Control::new(1, Budget::new(usize::MAX), Some(Box::new(|_| false)));
+        let control = Control::new(1, Budget::new(Some(usize::MAX)), Some(Box::new(|_| false)));
         assert_eq!(miner(&rows, 40, 1, 1, &control, &mut |_, _| Ok(())), Err(Error::Interrupted));
     }
 }

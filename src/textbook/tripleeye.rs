@@ -4,9 +4,10 @@ use foldhash::HashSet;
 
 use super::bits::{self, Set};
 use super::oi_tree::{OiTree, ROOT};
-use super::{Loan, Report};
-use crate::control::{Control, Result};
-use crate::lists::Lists;
+use super::store::{Report, StoredSets};
+use crate::model::lists::Lists;
+use crate::runtime::control::Control;
+use crate::runtime::error::Result;
 
 /// Reports each closed itemset that has at least `min_support` rows and `minlen` items.
 pub fn mine(
@@ -19,10 +20,10 @@ pub fn mine(
 ) -> Result<()> {
     let minlen = minlen.max(1);
     let mut pace = control.pace();
-    let mut loan = Loan::new(items, control);
+    let mut stored = StoredSets::new(items, control);
     // Line 1.
-    let rows = bits::binarize(rows, items, minlen, &mut loan)?;
-    let (c, _) = search(&rows, items, minlen, &mut loan)?;
+    let rows = bits::binarize(rows, items, minlen, &mut stored)?;
+    let (c, _) = search(&rows, items, minlen, &mut stored)?;
     // Line 17. The paper has no supports. They also tell whether the root F is a result.
     for node in &c.nodes {
         pace.advance(rows.len() * node.itemset.len())?;
@@ -35,11 +36,12 @@ pub fn mine(
 }
 
 /// How many intersections it takes to find the closed itemsets: the cost in the paper's Figure 6.
+#[cfg(any(test, feature = "probes"))]
 pub fn intersections(rows: &Lists, items: usize, minlen: u64, control: &Control) -> Result<u64> {
     let minlen = minlen.max(1);
-    let mut loan = Loan::new(items, control);
-    let rows = bits::binarize(rows, items, minlen, &mut loan)?;
-    Ok(search(&rows, items, minlen, &mut loan)?.1)
+    let mut stored = StoredSets::new(items, control);
+    let rows = bits::binarize(rows, items, minlen, &mut stored)?;
+    Ok(search(&rows, items, minlen, &mut stored)?.1)
 }
 
 /// Returns the tree C of all closed itemsets, and the number of intersections.
@@ -47,9 +49,9 @@ pub(super) fn search(
     rows: &[Set],
     items: usize,
     minlen: u64,
-    loan: &mut Loan,
+    stored: &mut StoredSets,
 ) -> Result<(OiTree, u64)> {
-    let mut pace = loan.control.pace();
+    let mut pace = stored.control().pace();
     let mut intersections = 0;
     let mut common = Vec::new();
     // Line 3.
@@ -68,7 +70,7 @@ pub(super) fn search(
             bits::intersect(&c.nodes[a].itemset, d, &mut common);
             let long_enough = bits::len(&common) >= minlen;
             if long_enough && !c.contains(&common) && !in_t.contains(common.as_slice()) {
-                loan.charge(1)?;
+                stored.add(1)?;
                 let new = Set::from(common.as_slice());
                 in_t.insert(new.clone());
                 t.push(new);

@@ -4,9 +4,7 @@ use std::hash::Hash;
 use std::ops::Range;
 
 use foldhash::HashMap;
-use itemsets_core::buffer::try_with_capacity;
-use itemsets_core::control::Control;
-use itemsets_core::lists::Lists;
+use itemsets_core::{Control, Lists, with_capacity};
 use polars_arrow::array::{
     Array, ArrayRef, MutableBinaryViewArray, PrimitiveArray, new_empty_array,
 };
@@ -52,7 +50,7 @@ pub fn encode(column: &Column, shortest: usize, control: &Control) -> Outcome<(L
     let field = item_field(&column.field)?.clone();
     let (offsets, sources) = lay_out(column, shortest, control)?;
     let total = offsets[offsets.len() - 1];
-    let codes = try_with_capacity(total).ok_or_else(|| control.too_large(None))?;
+    let codes = with_capacity(total, control)?;
     let mut coder = Coder { sources: &sources, dtype: &field.dtype, codes, control };
     let items = match field.dtype.to_physical_type() {
         physical if total == 0 || physical == Null => {
@@ -105,7 +103,7 @@ fn lay_out(
     if column.len() >= LIMIT {
         return Err(invalid(format!("the data has {} rows; the limit is 2^31 - 1", column.len())));
     }
-    let mut offsets = try_with_capacity(column.len() + 1).ok_or_else(|| control.too_large(None))?;
+    let mut offsets = with_capacity(column.len() + 1, control)?;
     offsets.push(0);
     let (mut sources, mut total, mut pace) = (Vec::new(), 0, control.pace());
     for chunk in &column.chunks {
@@ -166,7 +164,7 @@ impl<'a> Coder<'a> {
     fn rank<Key: Ord + Copy>(&mut self, keys: Vec<Key>) -> Outcome<Vec<(Key, u32)>> {
         let mut ranks = vec![0; keys.len()];
         let mut sorted: Vec<_> = keys.into_iter().zip(0..).collect();
-        itemsets_core::sorting::sort(&mut sorted, self.control)?;
+        itemsets_core::sort(&mut sorted, self.control)?;
         (0..).zip(&sorted).for_each(|(rank, &(_, code))| ranks[code as usize] = rank);
         recode(&mut self.codes, &ranks, self.control)?;
         Ok(sorted)

@@ -1,7 +1,6 @@
 //! Lines of integers. Splitting and casting them in Polars takes several times as long.
 
-use itemsets_core::buffer::try_with_capacity;
-use itemsets_core::control::Control;
+use itemsets_core::{Control, reserve, with_capacity};
 use polars_arrow::array::PrimitiveArray;
 
 use crate::arrow::column::{Column, lists_of_numbers};
@@ -10,23 +9,26 @@ use crate::failure::Outcome;
 /// A List(Int64) with a row for each line of `text` that is not blank. None unless every
 /// word is an integer that prints as it is spelled, which "007" and "+7" do not.
 pub fn integer_rows(text: &str, control: &Control) -> Outcome<Option<Column>> {
-    let mut values = try_with_capacity(text.len() / 4).ok_or_else(|| control.too_large(None))?;
+    let mut values = with_capacity(text.len() / 4, control)?;
     let (mut offsets, mut at, mut pace) = (vec![0], 0, control.pace());
-    let mut end_row = |items: usize| {
+    let mut end_row = |items: usize| -> itemsets_core::Result<()> {
         if offsets.last() != Some(&(items as i64)) {
+            reserve(&mut offsets, 1, control)?;
             offsets.push(items as i64);
         }
+        Ok(())
     };
     while let Some(next) = text[at..].chars().next() {
         pace.advance(1)?;
         if next == '\n' {
-            end_row(values.len());
+            end_row(values.len())?;
         }
         if next.is_whitespace() {
             at += next.len_utf8();
             continue;
         }
         let Some((value, len)) = leading_integer(&text.as_bytes()[at..]) else { return Ok(None) };
+        reserve(&mut values, 1, control)?;
         values.push(value);
         at += len;
         match text.as_bytes().get(at) {
@@ -35,7 +37,7 @@ pub fn integer_rows(text: &str, control: &Control) -> Outcome<Option<Column>> {
             _ => {}
         }
     }
-    end_row(values.len());
+    end_row(values.len())?;
     values.shrink_to_fit();
     Ok(Some(lists_of_numbers(offsets, PrimitiveArray::from_vec(values)).into()))
 }

@@ -1,8 +1,6 @@
 //! An `itemsets` argument, which has a vocabulary of its own.
 
-use itemsets_core::answers::wanted::Wanted;
-use itemsets_core::control::Control;
-use itemsets_core::lists::Lists;
+use itemsets_core::{Control, GivenItemsets, Lists};
 
 use super::encode::encode;
 use super::vocabulary::{Vocabulary, mismatch};
@@ -10,8 +8,8 @@ use crate::arrow::column::Column;
 use crate::failure::Outcome;
 
 pub struct Itemsets {
-    pub wanted: Wanted,
-    vocabulary: Vocabulary,
+    pub given: GivenItemsets,
+    pub vocabulary: Vocabulary,
 }
 
 impl Itemsets {
@@ -27,11 +25,11 @@ impl Itemsets {
                 .map(|(set, is_null)| set.iter().copied().chain(is_null.then_some(nowhere)));
             sets = marked.collect();
         }
-        let wanted = Wanted::new(sets, nowhere as usize + 1, multiset, control)?;
-        Ok(Self { wanted, vocabulary })
+        let given = GivenItemsets::new(sets, nowhere as usize + 1, multiset, control)?;
+        Ok(Self { given, vocabulary })
     }
 
-    /// `rows`, whose codes are those of `vocabulary`, in the terms of `wanted`.
+    /// `rows`, whose codes are those of `vocabulary`, in the terms of `given`.
     pub fn translate(
         &self,
         rows: &Lists,
@@ -43,6 +41,6 @@ impl Itemsets {
             .into_iter()
             .collect();
         let synonyms = codes.transposed(vocabulary.len(), control)?;
-        Ok(self.wanted.translate(rows, &synonyms, control)?)
+        Ok(self.given.translate(rows, &synonyms, control)?)
     }
 }

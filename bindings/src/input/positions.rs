@@ -1,6 +1,6 @@
 //! Columns of positions, such as the rows of each group.
 
-use itemsets_core::lists::Lists;
+use itemsets_core::Lists;
 use polars_arrow::array::Array;
 
 use crate::arrow::column::Column;

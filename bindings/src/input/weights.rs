@@ -1,5 +1,6 @@
 //! The `weight` column.
 
+use itemsets_core::{Control, with_capacity};
 use polars_arrow::datatypes::ArrowDataType;
 
 use crate::arrow::column::Column;
@@ -9,7 +10,7 @@ use crate::arrow::read;
 use crate::failure::{Failure, Message, Outcome};
 
 /// A weight for each of `rows`. Their sum fits an `i64`.
-pub fn weights(column: &Column, rows: usize) -> Outcome<Vec<u64>> {
+pub fn weights(column: &Column, rows: usize, control: &Control) -> Outcome<Vec<u64>> {
     let (name, dtype) = (format_args!("{:?}", column.field.name.as_str()), &column.field.dtype);
     if !(is_integer(dtype) || *dtype == ArrowDataType::Null) {
         let template = "{weight} must be a column of integers, but {0} is of type {1}; \
@@ -21,7 +22,7 @@ pub fn weights(column: &Column, rows: usize) -> Outcome<Vec<u64>> {
         let template = "{weight} has {0} values for {1} rows; give it a column";
         return Err(Failure::Option(Message::new(template, &[&column.len(), &rows])));
     }
-    let (mut weights, mut total) = (Vec::with_capacity(rows), 0u128);
+    let (mut weights, mut total) = (with_capacity(rows, control)?, 0u128);
     for chunk in &column.chunks {
         let (read, has_nulls) = (read::integers(&**chunk), chunk.has_nulls());
         for at in 0..chunk.len() {

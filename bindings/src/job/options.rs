@@ -1,6 +1,6 @@
 //! The options that decide a result. Python has checked them.
 
-use itemsets_core::query::{Algorithm, Bounds, Kind, Query, Support};
+use itemsets_core::{Algorithm, Bounds, Kind, Miner, Query, Support};
 use pyo3::FromPyObject;
 use serde::Deserialize;
 
@@ -48,10 +48,10 @@ impl Options {
         };
         let algorithm = match &*self.algorithm {
             "auto" => Algorithm::Auto,
-            "prefix_tree" => Algorithm::PrefixTree,
-            "tripleeye" => Algorithm::TripleEye,
-            "textbook_prefix_tree" => Algorithm::TextbookPrefixTree,
-            "textbook_tripleeye" => Algorithm::TextbookTripleEye,
+            "prefix_tree" => Algorithm::Tuned(Miner::PrefixTree),
+            "tripleeye" => Algorithm::Tuned(Miner::TripleEye),
+            "textbook_prefix_tree" => Algorithm::Textbook(Miner::PrefixTree),
+            "textbook_tripleeye" => Algorithm::Textbook(Miner::TripleEye),
             other => return Err(invalid(format!("there is no algorithm {other:?}"))),
         };
         Ok(Query {

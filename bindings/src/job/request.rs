@@ -1,10 +1,7 @@
 //! Columns and options, as a job for the core. Python has checked the options; the checks that
 //! need the data are here, where the functions and the expression share them.
 
-use itemsets_core::control::Control;
-use itemsets_core::job::Job;
-use itemsets_core::query::Kind;
-use itemsets_core::table::Dataset;
+use itemsets_core::{Control, Dataset, Job, Kind};
 use pyo3::FromPyObject;
 
 use super::options::Options;
@@ -14,8 +11,7 @@ use crate::input::encode::{encode, recode};
 use crate::input::positions::lists_of_positions;
 use crate::input::vocabulary::mismatch;
 use crate::input::weights::weights;
-use crate::output::itemsets::Decoding;
-use crate::output::row_ids::RowIds;
+use crate::output::answer::Decoding;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -34,8 +30,11 @@ pub struct Request {
 impl Request {
     pub fn job(self, options: &Options, control: &Control) -> Outcome<(Job, Decoding)> {
         let mut query = options.query()?;
-        let weights =
-            self.weights.as_ref().map(|column| weights(column, self.items.len())).transpose()?;
+        let weights = self
+            .weights
+            .as_ref()
+            .map(|column| weights(column, self.items.len(), control))
+            .transpose()?;
         // A generator is judged against its subsets, which short rows can hold.
         let shortest = if query.kind == Kind::Generators { 1 } else { query.length.min as usize };
         let (mut rows, mut vocabulary) = encode(&self.items, shortest, control)?;
@@ -64,9 +63,7 @@ impl Request {
         }
         let groups =
             self.groups.map(|groups| lists_of_positions(&groups, rows.len())).transpose()?;
-        let row_ids = RowIds::new(options.row_ids, self.row_values);
-        let closures = query.kind == Kind::Generators;
-        let decoding = Decoding { vocabulary, grouped: groups.is_some(), closures, row_ids };
+        let decoding = Decoding { vocabulary, row_values: self.row_values };
         let job =
             Job { data: Dataset { rows, items, weights }, groups, query, row_ids: options.row_ids };
         Ok((job, decoding))

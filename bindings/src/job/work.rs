@@ -2,15 +2,12 @@
 
 use std::sync::Arc;
 
-use itemsets_core::control::{self, Control};
-use itemsets_core::job::Job;
-use itemsets_core::pieces::{Piece, Runner};
-use itemsets_core::sink::{Columns, Output};
+use itemsets_core::{Answer, Columns, Control, Job, Piece, Runner, Schema, Sink};
 
 use crate::arrow::column::Column;
 use crate::failure::Outcome;
+use crate::output::answer::{Decoding, Guard};
 use crate::output::decode::with_decoder;
-use crate::output::itemsets::{Decoding, Guard};
 
 pub enum Work {
     Whole(Box<Job>),
@@ -18,11 +15,18 @@ pub enum Work {
 }
 
 impl Work {
-    pub fn run<O: Output>(
+    pub fn schema(&self) -> Schema {
+        match self {
+            Work::Whole(job) => job.schema(),
+            Work::Part(runner, _) => runner.job.schema(),
+        }
+    }
+
+    pub fn run<S: Sink>(
         self,
         control: &Control,
-        new: &(dyn Fn() -> O + Sync),
-    ) -> control::Result<Vec<O>> {
+        new: &(dyn Fn() -> S + Sync),
+    ) -> itemsets_core::Result<Vec<S>> {
         match self {
             Work::Whole(job) => job.run(control, new),
             Work::Part(runner, pieces) => runner.run(&pieces, control, new),
@@ -35,9 +39,11 @@ impl Work {
         control: &Control,
         guard: Option<Guard>,
     ) -> Outcome<Column> {
+        let schema = self.schema();
         with_decoder!(&decoding.vocabulary.items, decoder => {
-            let outputs = self.run(control, &|| Columns::new(decoder.items(), None))?;
-            decoding.column(outputs.into_iter().flat_map(Columns::into_chunks), &decoder, guard, control)
+            let sinks = self.run(control, &|| Columns::new(schema, decoder.items(), None))?;
+            let chunks = sinks.into_iter().flat_map(Columns::into_chunks).collect();
+            decoding.column(Answer { fields: schema.fields(), chunks }, &decoder, guard, control)
         })
     }
 }

@@ -1,8 +1,7 @@
 //! Turns the items that a search has written back into values of their own type.
 #![allow(unsafe_code, reason = "the core's buffers become arrays without being read again")]
 
-use itemsets_core::control::Control;
-use itemsets_core::sink::ListColumn;
+use itemsets_core::{Control, ListColumn};
 use polars_arrow::array::{ArrayRef, BinaryViewArrayGeneric, PrimitiveArray, View, ViewType};
 use polars_arrow::datatypes::ArrowDataType;
 use polars_arrow::types::NativeType;
@@ -127,6 +126,7 @@ impl<'a> Decoder<'a, u32> {
         let finish = |positions: Vec<u32>, control: &Control| {
             control.check()?;
             control.charge(positions.len() * bytes_each(&*values.array).saturating_sub(4))?;
+            control.require_room(positions.len() * bytes_each(&*values.array))?;
             Ok(gather(&values.field.dtype, &[&*values.array], &positions))
         };
         Self::new(values, Vec::new(), Box::new(finish))

@@ -1,5 +1,4 @@
 //! From what the core finds to columns.
 
+pub mod answer;
 pub mod decode;
-pub mod itemsets;
-pub mod row_ids;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use itemsets_core::control::{Budget, Control};
+use itemsets_core::{Budget, Control};
 use serde::Deserialize;
 
 use crate::failure::{Failure, Outcome};
@@ -57,16 +57,15 @@ impl Call {
         accounts().retain(|(call, _)| call != self);
     }
 
-    pub fn account(&self, default_limit: fn() -> usize) -> Arc<Account> {
+    /// By default, so many `copies` of its results must fit.
+    pub fn account(&self, copies: usize) -> Arc<Account> {
         let mut accounts = accounts();
         accounts.retain(|(_, account)| account.strong_count() > 0);
         let known = accounts.iter().find(|(call, _)| call == self);
         known.and_then(|(_, account)| account.upgrade()).unwrap_or_else(|| {
             let account = Arc::new(Account {
                 threads: self.threads,
-                budget: self
-                    .memory_limit
-                    .map_or_else(|| Budget::measured(default_limit), Budget::new),
+                budget: Budget::for_copies(self.memory_limit, copies),
                 calls: AtomicUsize::new(0),
                 turn: RwLock::new(()),
                 is_exhausted: AtomicBool::new(false),

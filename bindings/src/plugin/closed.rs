@@ -1,5 +1,6 @@
 //! The `closed_itemsets` expression.
 
+use itemsets_core::Schema;
 use polars_arrow::datatypes::{ArrowDataType, Field};
 use serde::Deserialize;
 
@@ -12,8 +13,7 @@ use crate::input::encode::item_field;
 use crate::job::options::Options;
 use crate::job::request::Request;
 use crate::job::work::Work;
-use crate::memory::default_limit;
-use crate::output::itemsets::itemset_fields;
+use crate::output::answer::arrow_fields;
 
 #[derive(Deserialize)]
 struct Closed {
@@ -27,7 +27,11 @@ export_plugin!(Closed, "closed");
 impl Plugin for Closed {
     fn plan(&self, inputs: &[Field]) -> Outcome<ArrowDataType> {
         self.call.begin_run();
-        Ok(ArrowDataType::Struct(itemset_fields(item_field(&inputs[0])?)))
+        Ok(ArrowDataType::Struct(arrow_fields(
+            &Schema::default().fields(),
+            item_field(&inputs[0])?,
+            None,
+        )))
     }
 
     fn run(&self, inputs: Vec<Column>) -> Outcome<Column> {
@@ -47,7 +51,7 @@ impl Plugin for Closed {
             row_values: None,
         };
         // Polars copies the groups' results into one column, so it needs room for two.
-        let reservation = call.account(|| default_limit() / 2).reserve();
+        let reservation = call.account(2).reserve();
         let control = &reservation.control;
         let (job, decoding) = request.job(options, control)?;
         Work::Whole(Box::new(job)).collect(&decoding, control, Some(reservation.clone()))

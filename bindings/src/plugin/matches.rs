@@ -3,9 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use itemsets_core::answers::matching::Matcher;
-use itemsets_core::control::Control;
-use itemsets_core::sink::ListColumn;
+use itemsets_core::{Control, ListColumn, Matcher};
 use polars_arrow::array::ArrayRef;
 use polars_arrow::datatypes::{ArrowDataType, Field};
 use serde::Deserialize;
@@ -17,8 +15,7 @@ use crate::arrow::column::{Column, field, list_of_numbers, lists_of_numbers};
 use crate::failure::{Outcome, advising};
 use crate::input::encode::{encode, item_field};
 use crate::input::itemsets::Itemsets;
-use crate::memory::default_limit;
-use crate::output::itemsets::guarded;
+use crate::output::answer::guarded;
 
 const ADVICE: &str = "Match fewer itemsets, or stream fewer rows at a time: \
                       collect(engine=\"streaming\") after pl.Config.set_streaming_chunk_size(1000)";
@@ -57,7 +54,7 @@ impl Plugin for Matches {
         let work = |reservation| self.arrays(&inputs[0], &inputs[1], reservation);
         let chunks = match inputs[0].len() {
             0 => Vec::new(),
-            _ => self.call.account(default_limit).taking_turns(work).map_err(advising(ADVICE))?,
+            _ => self.call.account(1).taking_turns(work).map_err(advising(ADVICE))?,
         };
         Ok(Column { field: field("", list_of_numbers::<u32>()), chunks })
     }
@@ -96,6 +93,6 @@ fn compiled(stream: &Column, contents: &Contents, control: &Control) -> Outcome<
     }
     let mut itemsets = Itemsets::new(&deserialized(stream)?, contents.multiset, control)?;
     let matcher =
-        Matcher::new(&std::mem::take(&mut itemsets.wanted.sets), itemsets.wanted.width, control)?;
+        Matcher::new(&std::mem::take(&mut itemsets.given.sets), itemsets.given.width, control)?;
     Ok(slot.insert(Arc::new((itemsets, matcher))).clone())
 }

@@ -1,6 +1,6 @@
 //! Lets tests and benchmarks run each set of kernels that the processor has.
 
-use itemsets_core::simd;
+use itemsets_core::instruction_sets as sets;
 use pyo3::prelude::*;
 
 use crate::failure::invalid;
@@ -8,12 +8,12 @@ use crate::failure::invalid;
 /// Best first.
 #[pyfunction]
 pub fn instruction_sets() -> Vec<&'static str> {
-    simd::levels().into_iter().map(|(name, _)| name).collect()
+    sets::names()
 }
 
 #[pyfunction]
 pub fn use_instruction_set(name: &str) -> PyResult<()> {
-    let level = simd::levels().into_iter().find(|(known, _)| *known == name);
-    simd::force(level.ok_or_else(|| invalid(format!("this processor has no {name}")))?.1);
+    let position = sets::names().iter().position(|&known| known == name);
+    sets::prefer(position.ok_or_else(|| invalid(format!("this processor has no {name}")))?);
     Ok(())
 }

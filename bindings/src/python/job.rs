@@ -2,22 +2,20 @@
 
 use std::sync::{Arc, Mutex};
 
-use itemsets_core::job::{Job, Outlook};
-use itemsets_core::sink::{Count, Footprint, LineFormat, Spectrum};
+use itemsets_core::{Count, Estimate, Footprint, Job, LineFormat, Spectrum, estimate};
 use polars_arrow::array::Utf8ViewArray;
-use polars_arrow::datatypes::ArrowDataType::{Int64, UInt32};
 use pyo3::prelude::*;
 
-use super::run::{Run, miner_name};
+use super::run::Run;
 use super::stream::Stream;
-use crate::arrow::column::{Column, Values, field, numbers};
+use crate::arrow::column::{Column, Values};
 use crate::arrow::gather::bytes_each;
 use crate::arrow::read::downcast;
 use crate::failure::{Outcome, invalid};
 use crate::job::options::Options;
 use crate::job::request::Request;
 use crate::job::work::Work;
-use crate::output::itemsets::{Decoding, group_field};
+use crate::output::answer::Decoding;
 
 #[pyclass(frozen, name = "Job", module = "polars_itemsets._native")]
 pub struct EncodedJob {
@@ -72,29 +70,19 @@ impl EncodedJob {
 
     fn spectrum(&self, py: Python, run: Run) -> PyResult<Column> {
         run.watch(py, |control| {
-            let cells = Spectrum::merge(self.take()?.run(control, &Spectrum::default)?);
-            let keys = || cells.iter().map(|cell| cell.0);
-            let mut fields =
-                vec![field("length", UInt32), field("support", Int64), field("count", Int64)];
-            let mut arrays = vec![
-                numbers(keys().map(|(_, length, _)| length).collect()),
-                numbers(keys().map(|(_, _, support)| support as i64).collect()),
-                numbers(cells.iter().map(|cell| cell.1 as i64).collect()),
-            ];
-            if self.decoding.grouped {
-                fields.push(group_field());
-                arrays.push(numbers(keys().map(|(group, _, _)| group).collect()));
-            }
-            Ok(Column::of_structs(fields, vec![arrays]))
+            let work = self.take()?;
+            let grouped = work.schema().grouped;
+            let answer = Spectrum::answer(work.run(control, &Spectrum::default)?, grouped);
+            self.decoding.itemless(answer, control)
         })
     }
 
     /// Itemsets, bytes, whether they are exact, and the miner.
     fn estimate(&self, py: Python, run: Run) -> PyResult<(f64, f64, bool, &'static str)> {
         run.watch(py, |control| {
-            let Outlook { size, exact, direction } = self.take_whole()?.outlook(control)?;
+            let Estimate { size, exact, miner } = estimate(self.take_whole()?, control)?;
             let per_item = bytes_each(&*self.decoding.vocabulary.items.array);
-            Ok((size.itemsets, Footprint::frame(per_item).of(size), exact, miner_name(direction)))
+            Ok((size.itemsets, Footprint::frame(per_item).of(size), exact, miner.name()))
         })
     }
 

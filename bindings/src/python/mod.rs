@@ -20,15 +20,20 @@ mod _native {
     use super::instruction_sets::{instruction_sets, use_instruction_set};
     #[cfg(feature = "probes")]
     #[pymodule_export]
-    use super::probes::{count_intersections, fill_fresh_memory};
+    use super::probes::{bias_forecasts, count_intersections, fill_fresh_memory, profile};
     #[pymodule_export]
     use super::shared_job::{SharedJob, job_state};
     #[pymodule_export]
     use super::{fimi::integer_rows, lattice::lattice, rules::rules, supports::supports};
     #[pymodule_export]
     use super::{job::EncodedJob, stream::Stream};
-    #[pymodule_export]
-    use crate::memory::available_memory;
+
+    /// The bytes that a reader may take. Polars ends the process if it cannot get them, and its
+    /// buffers reserve up to twice the addresses that they fill.
+    #[pyo3::pyfunction]
+    fn available_memory() -> usize {
+        itemsets_core::available_memory(2)
+    }
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

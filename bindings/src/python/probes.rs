@@ -1,37 +1,38 @@
 //! What benchmarks need to see, and users do not.
 
-use itemsets_core::job::Group;
-use itemsets_core::query::Query;
-use itemsets_core::table::Dataset;
-use itemsets_core::textbook::{naive, tripleeye};
-use itemsets_core::{buffer, control::Control};
-use pyo3::exceptions::PyMemoryError;
+use itemsets_core::{Algorithm, Control, filled, probes};
 use pyo3::prelude::*;
 
-use crate::arrow::column::Column;
-use crate::failure::Outcome;
-use crate::input::encode::encode;
+use super::job::EncodedJob;
+use crate::failure::{Failure, invalid};
 
 /// The intersections that the TripleEye paper's Algorithm 1 (`naive`) or Algorithm 4 takes.
 #[pyfunction]
-pub fn count_intersections(items: Column, naive: bool) -> PyResult<u64> {
-    let count = || -> Outcome<u64> {
-        let control = Control::unlimited(1);
-        let (rows, vocabulary) = encode(&items, 1, &control)?;
-        let data = Dataset { rows, items: vocabulary.len(), weights: None };
-        let table = Group::new(data, &Query::default(), false, None, &control)?.table;
-        let intersections = if naive { naive::intersections } else { tripleeye::intersections };
-        Ok(intersections(&table.by_items.holders, table.codes.len(), 1, &control)?)
+pub fn count_intersections(job: &EncodedJob, naive: bool) -> PyResult<u64> {
+    let count = probes::count_intersections(job.take_whole()?.data, naive, &Control::unlimited(1));
+    Ok(count.map_err(Failure::from)?)
+}
+
+/// The seconds of a count that stops at `work_limit`, and the work of each of its operations.
+#[pyfunction]
+pub fn profile(job: &EncodedJob, work_limit: u64) -> PyResult<(f64, Vec<(&'static str, u64)>)> {
+    let job = job.take_whole()?;
+    let Algorithm::Tuned(miner) = job.query.algorithm else {
+        return Err(invalid("name a tuned miner").into());
     };
-    Ok(count()?)
+    let profile = probes::profile(job.data, &job.query, miner, work_limit, &Control::unlimited(1));
+    Ok(profile.map_err(Failure::from)?)
+}
+
+/// Scales the forecasts for sparse frames, frames split by bit, and frames split by set.
+#[pyfunction]
+pub fn bias_forecasts(factors: [f64; 3]) {
+    probes::bias_forecasts(factors);
 }
 
 /// Takes memory as results do, and writes to all of it.
 #[pyfunction]
 pub fn fill_fresh_memory(n_bytes: usize) -> PyResult<()> {
-    let mut memory =
-        buffer::try_with_capacity(n_bytes).ok_or_else(|| PyMemoryError::new_err(n_bytes))?;
-    memory.resize(n_bytes, 1u8);
-    std::hint::black_box(&memory);
+    std::hint::black_box(filled(1u8, n_bytes, &Control::unlimited(1)).map_err(Failure::from)?);
     Ok(())
 }

@@ -3,12 +3,10 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use itemsets_core::control::{Budget, Control, Progress};
-use itemsets_core::search::Direction;
+use itemsets_core::{Budget, Control, Progress};
 use pyo3::prelude::*;
 
 use crate::failure::Outcome;
-use crate::memory::default_limit;
 
 /// How often Python gets its turn.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(25);
@@ -25,10 +23,6 @@ pub struct Run {
 }
 
 impl Run {
-    fn budget(&self) -> Arc<Budget> {
-        self.memory_limit.map_or_else(|| Budget::measured(default_limit), Budget::new)
-    }
-
     /// Raises what a signal handler or the progress callback raises.
     pub fn attend(&self, py: Python, progress: Progress) -> PyResult<()> {
         py.check_signals()?;
@@ -38,7 +32,7 @@ impl Run {
     }
 
     pub fn end(&self, py: Python, control: &Control) -> PyResult<()> {
-        let miner = control.direction().map(miner_name);
+        let miner = control.miner();
         miner.map_or(Ok(()), |miner| self.note_miner.call1(py, (miner,)).map(drop))
     }
 
@@ -58,17 +52,11 @@ impl Run {
             }
             raised.is_none()
         };
-        let control = Control::new(run.threads, run.budget(), Some(Box::new(watcher)));
+        let control =
+            Control::new(run.threads, Budget::new(run.memory_limit), Some(Box::new(watcher)));
         let outcome = py.detach(|| work(&control));
         let raised = state.lock().expect("only this thread takes it").1.take();
         raised.map_or_else(|| run.end(py, &control), Err)?;
         Ok(outcome?)
-    }
-}
-
-pub fn miner_name(direction: Direction) -> &'static str {
-    match direction {
-        Direction::ByItems => "prefix_tree",
-        Direction::ByRows => "tripleeye",
     }
 }

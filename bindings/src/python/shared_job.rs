@@ -2,11 +2,7 @@
 
 use std::sync::Arc;
 
-use itemsets_core::job::Job;
-use itemsets_core::lists::Lists;
-use itemsets_core::pieces::{Piece, Prices, Runner, cut};
-use itemsets_core::search::Direction;
-use itemsets_core::table::Dataset;
+use itemsets_core::{Control, Dataset, Job, Lists, Miner, Piece, Prices, Runner, cut};
 use polars_arrow::array::PrimitiveArray;
 use pyo3::prelude::*;
 
@@ -19,11 +15,10 @@ use crate::input::vocabulary::Vocabulary;
 use crate::input::weights::weights;
 use crate::job::options::Options;
 use crate::job::work::Work;
-use crate::output::itemsets::Decoding;
-use crate::output::row_ids::RowIds;
+use crate::output::answer::Decoding;
 
-/// A piece as plain values: the groups, and for a part of one group's search whether it goes by
-/// rows, the path, and the children.
+/// A piece as plain values: the groups, and for a part of one group's search whether its miner
+/// is TripleEye, the path, and the children.
 type PlainPiece = ((usize, usize), Option<(bool, Vec<usize>, Option<(usize, usize)>)>);
 
 /// An encoded job, as Series that can be pickled.
@@ -58,10 +53,7 @@ pub fn job_state(job: &EncodedJob) -> PyResult<State> {
         weights: data.weights.map(|weights| numbers(weights).into()),
         groups: groups.map(column),
         containing: query.containing,
-        row_values: match &job.decoding.row_ids {
-            RowIds::Values(values) => Some(values.clone().into()),
-            _ => None,
-        },
+        row_values: job.decoding.row_values.clone().map(Column::from),
     })
 }
 
@@ -70,7 +62,10 @@ impl State {
     fn restore(self, options: &Options) -> Outcome<SharedJob> {
         let vocabulary = Vocabulary { items: self.items.joined() };
         let rows = lists_of_positions(&self.rows, vocabulary.len())?;
-        let weights = self.weights.map(|column| weights(&column, rows.len())).transpose()?;
+        let weights = self
+            .weights
+            .map(|column| weights(&column, rows.len(), &Control::unlimited(1)))
+            .transpose()?;
         let groups = self.groups.map(|it| lists_of_positions(&it, rows.len())).transpose()?;
         let row_values = self.row_values.map(|values| values.joined());
         // The code after the last stands for an item that the data lacks.
@@ -82,8 +77,7 @@ impl State {
         let (data, mut query) =
             (Dataset { rows, items: vocabulary.len(), weights }, options.query()?);
         query.containing = self.containing;
-        let row_ids = RowIds::new(options.row_ids, row_values);
-        let decoding = Decoding { vocabulary, grouped: groups.is_some(), closures: false, row_ids };
+        let decoding = Decoding { vocabulary, row_values };
         let runner = Runner::new(Job { data, groups, query, row_ids: options.row_ids });
         Ok(SharedJob { runner: Arc::new(runner), decoding: Arc::new(decoding) })
     }
@@ -110,9 +104,9 @@ impl SharedJob {
         })?;
         let plain = |piece| match piece {
             Piece::Groups(groups) => ((groups.start, groups.end), None),
-            Piece::Subtrees { group, direction, path, children } => {
+            Piece::Subtrees { group, miner, path, children } => {
                 let children = children.map(|children| (children.start, children.end));
-                ((group, group + 1), Some((direction == Direction::ByRows, path, children)))
+                ((group, group + 1), Some((miner == Miner::TripleEye, path, children)))
             }
         };
         Ok(parts.into_iter().map(|part| part.into_iter().map(plain).collect()).collect())
@@ -121,11 +115,11 @@ impl SharedJob {
     fn part(&self, pieces: Vec<PlainPiece>) -> EncodedJob {
         let piece = |((group, end), subtrees): PlainPiece| match subtrees {
             None => Piece::Groups(group..end),
-            Some((by_rows, path, children)) => {
-                let direction = if by_rows { Direction::ByRows } else { Direction::ByItems };
+            Some((is_tripleeye, path, children)) => {
+                let miner = if is_tripleeye { Miner::TripleEye } else { Miner::PrefixTree };
                 Piece::Subtrees {
                     group,
-                    direction,
+                    miner,
                     path,
                     children: children.map(|(start, end)| start..end),
                 }

@@ -4,8 +4,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
-use itemsets_core::control::{self, Budget, Control, Error};
-use itemsets_core::sink::{Columns, LineFormat, Lines};
+use itemsets_core::{Answer, Budget, Columns, Control, Error, LineFormat, Lines};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -14,17 +13,16 @@ use super::run::{POLL_INTERVAL, Run};
 use crate::arrow::column::Column;
 use crate::failure::Outcome;
 use crate::job::work::Work;
-use crate::memory::default_limit;
+use crate::output::answer::Decoding;
 use crate::output::decode::with_decoder;
-use crate::output::itemsets::Decoding;
 
-enum Batch {
+enum Delivery {
     Frame(Column),
     Text(Vec<u8>),
 }
 
-type Running = (Receiver<Outcome<Batch>>, JoinHandle<()>);
-type Deliver<'a> = &'a (dyn Fn(Outcome<Batch>) -> control::Result<()> + Sync);
+type Running = (Receiver<Outcome<Delivery>>, JoinHandle<()>);
+type Deliver<'a> = &'a (dyn Fn(Outcome<Delivery>) -> itemsets_core::Result<()> + Sync);
 
 #[pyclass(frozen, module = "polars_itemsets._native")]
 pub struct Stream {
@@ -35,9 +33,9 @@ pub struct Stream {
 impl Stream {
     fn start(
         threads: usize,
-        search: impl FnOnce(&Control, Deliver) -> control::Result<()> + Send + 'static,
+        search: impl FnOnce(&Control, Deliver) -> itemsets_core::Result<()> + Send + 'static,
     ) -> PyResult<Self> {
-        let control = Arc::new(Control::new(threads, Budget::measured(default_limit), None));
+        let control = Arc::new(Control::new(threads, Budget::new(None), None));
         let (shared, (sender, receiver)) = (control.clone(), sync_channel(2));
         let thread = thread::Builder::new().name("itemsets".into()).spawn(move || {
             if let Err(error) =
@@ -51,23 +49,27 @@ impl Stream {
 
     pub fn of_frames(work: Work, decoding: Arc<Decoding>, threads: usize) -> PyResult<Self> {
         Self::start(threads, move |control, send| {
+            let schema = work.schema();
             with_decoder!(&decoding.vocabulary.items, decoder => {
                 // Chunks are small and soon gone, so they are not charged.
-                let deliver = |chunk| send(decoding.column([chunk], &decoder, None, &Control::unlimited(1)).map(Batch::Frame));
-                work.run(control, &|| Columns::new(decoder.items(), Some(&deliver))).map(drop)
+                let deliver = |chunk| {
+                    let answer = Answer { fields: schema.fields(), chunks: vec![chunk] };
+                    send(decoding.column(answer, &decoder, None, &Control::unlimited(1)).map(Delivery::Frame))
+                };
+                work.run(control, &|| Columns::new(schema, decoder.items(), Some(&deliver))).map(drop)
             })
         })
     }
 
     pub fn of_lines(work: Work, format: LineFormat, threads: usize) -> PyResult<Self> {
         Self::start(threads, move |control, send| {
-            let deliver = |text: &[u8]| send(Ok(Batch::Text(text.to_vec())));
+            let deliver = |text: &[u8]| send(Ok(Delivery::Text(text.to_vec())));
             work.run(control, &|| Lines::new(&format, &deliver)).map(drop)
         })
     }
 
     /// Waits a little; `Disconnected` once the search is over.
-    fn receive(&self) -> Result<Outcome<Batch>, RecvTimeoutError> {
+    fn receive(&self) -> Result<Outcome<Delivery>, RecvTimeoutError> {
         let mut running = self.running.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         let Some((receiver, _)) = &*running else { return Ok(Err(Error::Interrupted.into())) };
         let received = receiver.recv_timeout(POLL_INTERVAL);
@@ -105,8 +107,8 @@ impl Stream {
             let received = py.detach(|| self.receive());
             run.attend(py, self.control.progress())?;
             match received {
-                Ok(Ok(Batch::Frame(column))) => return column.into_py_any(py).map(Some),
-                Ok(Ok(Batch::Text(text))) => {
+                Ok(Ok(Delivery::Frame(column))) => return column.into_py_any(py).map(Some),
+                Ok(Ok(Delivery::Text(text))) => {
                     return Ok(Some(PyBytes::new(py, &text).into_any().unbind()));
                 }
                 Ok(Err(failure)) => return Err(failure.into()),

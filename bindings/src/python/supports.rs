@@ -1,17 +1,14 @@
 //! `count_support`.
 
-use itemsets_core::answers::support::{Counts, Questions};
-use itemsets_core::control::Control;
-use polars_arrow::datatypes::ArrowDataType::{Int64, UInt32};
+use itemsets_core::{Control, SupportQuery};
 use pyo3::prelude::*;
 
 use super::job::EncodedJob;
 use super::run::Run;
-use crate::arrow::column::{Column, field, numbers};
+use crate::arrow::column::Column;
 use crate::failure::{Outcome, advising};
 use crate::input::itemsets::Itemsets;
 use crate::input::positions::{lists_of_positions, positions};
-use crate::output::itemsets::group_field;
 
 const ADVICE: &str = "Count fewer itemsets or groups at a time, or leave out {row_ids}";
 
@@ -36,22 +33,13 @@ fn count(job: &EncodedJob, asked: SupportOptions, control: &Control) -> Outcome<
     let (mut whole, decoding) = (job.take_whole()?, &job.decoding);
     let itemsets = Itemsets::new(&asked.itemsets, whole.query.multiset, control)?;
     whole.data.rows = itemsets.translate(&whole.data.rows, &decoding.vocabulary, control)?;
-    whole.data.items = itemsets.wanted.width;
-    let questions = Questions {
-        itemsets: itemsets.wanted.sets,
+    whole.data.items = itemsets.given.width;
+    let query = SupportQuery {
+        itemsets: itemsets.given.sets,
         lists: lists_of_positions(&asked.lists, asked.itemsets.len())?,
         list_of_group: positions(&asked.list_of_group, asked.lists.len())?,
         answer_bytes: asked.answer_bytes,
         row_bytes: asked.row_bytes,
     };
-    let arrays = |Counts { itemsets, groups, supports, rows }| {
-        let mut columns = vec![numbers(itemsets), numbers(groups), numbers(supports)];
-        columns.extend(decoding.row_ids.array(rows, control)?);
-        Ok(columns)
-    };
-    let chunks =
-        questions.answer(&whole, control)?.into_iter().map(arrays).collect::<Outcome<_>>()?;
-    let mut fields = vec![field("position", UInt32), group_field(), field("support", Int64)];
-    fields.extend(decoding.row_ids.field());
-    Ok(Column::of_structs(fields, chunks))
+    decoding.itemless(query.run(&whole, control)?, control)
 }

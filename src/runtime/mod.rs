@@ -1,0 +1,12 @@
+//! What every stage needs: errors, cancellation, the memory budget, threads, buffers and SIMD.
+
+pub mod budget;
+pub mod buffer;
+pub mod control;
+pub mod error;
+pub mod instruction_sets;
+pub mod memory;
+pub mod radix;
+pub mod simd;
+pub mod sort;
+pub mod threads;
