@@ -100,7 +100,7 @@ pub fn draw(rng: &mut Rng, most: usize) -> Case {
     let mut query = Query { kind, multiset, top_k, ..Query::default() };
     bound(rng, &data, &mut query);
     let groups = groups(rng, rows.len());
-    let mut job = Job { data, groups, query, row_ids: one_in(rng, 4) };
+    let mut job = Job { data, groups, query, row_ids: one_in(rng, 4), source: None };
     if let Some(answer) = oracle::answer(&job, None, most) {
         return Case { job, answer, only: None };
     }

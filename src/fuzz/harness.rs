@@ -22,7 +22,7 @@ use crate::runtime::control::Control;
 use crate::runtime::instruction_sets;
 
 pub const MINERS: [Miner; 2] = [Miner::PrefixTree, Miner::TripleEye];
-pub const DEFAULT_ROUNDS: u64 = 800;
+pub const DEFAULT_ROUNDS: u64 = 1200;
 
 /// Runs one in `stride` of the rounds, and names the seeds of all that fail.
 pub fn fuzz(stride: usize, mut round: impl FnMut(&mut Rng)) {

@@ -139,7 +139,7 @@ fn threads_change_nothing() {
 #[test]
 fn closure_transposition_and_row_order_obey_their_laws() {
     let closed = |rows: &Vec<Vec<u32>>, query: Query| {
-        let job = Job { data: dataset(rows), query, row_ids: true, groups: None };
+        let job = Job { data: dataset(rows), query, row_ids: true, ..Job::default() };
         mine(&job, Setting::plain())
     };
     let sorted = |found: &[Itemset], part: fn(&Itemset) -> (Vec<u32>, Vec<u32>)| {

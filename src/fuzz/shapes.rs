@@ -48,7 +48,7 @@ fn repeated(rng: &mut Rng, rows: &Rows, count: u32) -> Rows {
 fn any_way_up(rng: &mut Rng) -> Rows {
     let (many, more, few) = (near_a_width(rng), near_a_width(rng), rng.u32(2..=11));
     let density = pick(rng, &[0.15, 0.3, 0.5, 0.7, 0.9]);
-    let rows = match rng.u32(..12) {
+    let rows = match rng.u32(..14) {
         0 => {
             let rows = rng.u32(..8);
             random_rows(rng, rows, few, density)
@@ -80,7 +80,11 @@ fn any_way_up(rng: &mut Rng) -> Rows {
             rows
         }
         8 => baskets(rng),
-        9 => random_rows(rng, 2 * more, more, 0.15),
+        9 | 11 | 12 => {
+            // Dense enough to be split by bit, at each width.
+            let items = pick(rng, &[50, 80, 112, 140]);
+            random_rows(rng, 2 * items + 20, items, 0.13)
+        }
         10 => random_rows(rng, 400, 900, 0.001),
         _ => {
             // Unions of a few long bundles.

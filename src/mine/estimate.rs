@@ -22,7 +22,8 @@ pub struct Estimate {
 }
 
 /// Ignores groups. `control` must have one thread for the outcome to be repeatable.
-pub fn estimate(job: Job, control: &Control) -> Result<Estimate> {
+pub fn estimate(mut job: Job, control: &Control) -> Result<Estimate> {
+    job.load(control)?;
     let group = Group::new(job.data, &job.query, false, None, control)?;
     let mut plan = Plan::new(&group.table, job.query.algorithm, Detail::Sizes, control)?;
     let (miner, mut size) = (plan.miner(), Size::of(plan.kernel.batch(), 0));

@@ -2,6 +2,7 @@
 //! itself.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::group::{Group, Start};
 use super::sinks::Sinks;
@@ -11,6 +12,7 @@ use crate::model::dataset::Dataset;
 use crate::model::kind::Kind;
 use crate::model::lists::Lists;
 use crate::model::query::Query;
+use crate::model::source::RowSource;
 use crate::output::columns::Schema;
 use crate::output::sink::Sink;
 use crate::runtime::control::Control;
@@ -20,6 +22,8 @@ use crate::runtime::threads;
 #[derive(Clone, Default)]
 pub struct Job {
     pub data: Dataset,
+    /// The rows of `data`, if they have not been loaded into it.
+    pub source: Option<Arc<dyn RowSource>>,
     /// Each group's rows, ascending. Without groups, all rows are mined together.
     pub groups: Option<Lists>,
     pub query: Query,
@@ -32,8 +36,21 @@ impl Job {
         Schema { extras, row_ids: self.row_ids, grouped: self.groups.is_some() }
     }
 
+    /// Brings the rows into `data`. `run` and `mine_rules` do so themselves, if they need to.
+    pub fn load(&mut self, control: &Control) -> Result<()> {
+        if let Some(source) = self.source.take() {
+            self.data.rows = source.load(control)?;
+        }
+        Ok(())
+    }
+
     /// Writes the result to sinks that `new` makes; returns them in its order.
-    pub fn run<S: Sink>(self, control: &Control, new: &(dyn Fn() -> S + Sync)) -> Result<Vec<S>> {
+    pub fn run<S: Sink>(
+        mut self,
+        control: &Control,
+        new: &(dyn Fn() -> S + Sync),
+    ) -> Result<Vec<S>> {
+        self.load(control)?;
         if let Some(groups) = &self.groups {
             return self.run_groups(0..groups.len(), control, new);
         }

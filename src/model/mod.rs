@@ -8,3 +8,4 @@ pub mod lists;
 pub mod matrix;
 pub mod names;
 pub mod query;
+pub mod source;

@@ -27,7 +27,8 @@ impl Budget {
         Self::for_copies(limit, 1)
     }
 
-    /// The same for a caller that will hold so many `copies` of the result.
+    /// The same for a caller that will hold so many `copies` of the result, in buffers that cannot
+    /// fail without an abort, and so must be sure of their addresses.
     pub fn for_copies(limit: Option<usize>, copies: usize) -> Arc<Self> {
         let (measured, used, threads_taken) = Default::default();
         Arc::new(Self { given: limit, measured, copies, used, threads_taken })
@@ -36,7 +37,7 @@ impl Budget {
     /// The most bytes that results may take.
     pub fn limit(&self) -> usize {
         self.given.unwrap_or_else(|| {
-            *self.measured.get_or_init(|| memory::available_memory(1) / self.copies)
+            *self.measured.get_or_init(|| memory::available_memory(self.copies) / self.copies)
         })
     }
 

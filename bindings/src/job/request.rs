@@ -64,8 +64,13 @@ impl Request {
         let groups =
             self.groups.map(|groups| lists_of_positions(&groups, rows.len())).transpose()?;
         let decoding = Decoding { vocabulary, row_values: self.row_values };
-        let job =
-            Job { data: Dataset { rows, items, weights }, groups, query, row_ids: options.row_ids };
+        let job = Job {
+            data: Dataset { rows, items, weights },
+            groups,
+            query,
+            row_ids: options.row_ids,
+            source: None,
+        };
         Ok((job, decoding))
     }
 }

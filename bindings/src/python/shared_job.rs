@@ -78,7 +78,8 @@ impl State {
             (Dataset { rows, items: vocabulary.len(), weights }, options.query()?);
         query.containing = self.containing;
         let decoding = Decoding { vocabulary, row_values };
-        let runner = Runner::new(Job { data, groups, query, row_ids: options.row_ids });
+        let runner =
+            Runner::new(Job { data, groups, query, row_ids: options.row_ids, source: None });
         Ok(SharedJob { runner: Arc::new(runner), decoding: Arc::new(decoding) })
     }
 }

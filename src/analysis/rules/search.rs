@@ -20,6 +20,7 @@ pub fn mine_rules<T: Copy + Default + Send + Sync>(
     vocabulary: &[T],
     control: &Control,
 ) -> Result<Answer<T>> {
+    job.load(control)?;
     let (grouped, item_bytes) = (job.groups.is_some(), size_of::<T>());
     let search = |data: &Dataset, share| RuleSearch {
         query,
