@@ -5,6 +5,7 @@ import csv
 import math
 import multiprocessing
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -14,13 +15,12 @@ from functools import cache
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any, Literal, NamedTuple, TypeVar
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
 import polars_itemsets
 from numpy.typing import NDArray
-from polars_itemsets._engine.options import Options
-from polars_itemsets._engine.request import Request
 
 T = TypeVar("T")
 
@@ -109,6 +109,10 @@ def as_strings(column: pl.Series) -> pl.Series:
 
 def encoded(column: pl.Series, **options: Any) -> Any:
     """The native job, for the probes that only benchmarks are built with."""
+    # Not at the top, since a baseline may lay its private modules out otherwise.
+    from polars_itemsets._engine.options import Options
+    from polars_itemsets._engine.request import Request
+
     checked = Options(threads=1, progress=False, **options)
     return Request.of(column, None, checked).job("closed", checked.run())
 
@@ -208,6 +212,15 @@ def workload_parser(description: str | None) -> argparse.ArgumentParser:
     return command
 
 
+def add_baseline(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--baseline",
+        type=Path,
+        metavar="DIR",
+        help="also time the package that `pip install --no-deps --target DIR` put there",
+    )
+
+
 def run_parts(
     command: argparse.ArgumentParser, *parts: Callable[[argparse.Namespace], None]
 ) -> None:
@@ -274,9 +287,23 @@ def best_time(
     return best
 
 
-def in_fresh_process(function: Callable[..., T], *arguments: object) -> T:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(function, *arguments).result()
+def _home() -> Path:
+    return Path(polars_itemsets.__file__).parents[1]
+
+
+def process(site: Path | None = None) -> ProcessPoolExecutor:
+    """A new process, which takes our package from the folder `site` if that is given."""
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    if site is not None:
+        with patch.object(sys, "path", [str(site.resolve()), *sys.path]):
+            if pool.submit(_home).result() != site.resolve():
+                raise SystemExit(f"{site} holds no package polars_itemsets")
+    return pool
+
+
+def in_fresh_process(function: Callable[..., T], *arguments: object, site: Path | None = None) -> T:
+    with process(site) as fresh:
+        return fresh.submit(function, *arguments).result()
 
 
 def _memory(field: str) -> int:

@@ -1,10 +1,12 @@
 """Other miners, each timed in a process of its own.
 
 A peer is charged processor seconds, which never exceed the wall-clock seconds that we are
-charged. PyFIM gets its rows as ready Python lists, with the garbage collector off. LCM reads a
-file of densely numbered items, and the reading is part of its time.
+charged. PyFIM gets its rows as ready Python lists, with the garbage collector off. The others are
+programs that you build and name with a flag. They read a file of densely numbered items, and the
+reading is part of their time, except for In-Close5, which reports its time without it.
 """
 
+import argparse
 import gc
 import multiprocessing
 import os
@@ -14,10 +16,10 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 from unittest.mock import patch
 
 import fim
@@ -29,6 +31,8 @@ from common import AtLeast, Workload, seconds, workloads
 MALLOC_SETTINGS = {"MALLOC_TRIM_THRESHOLD_": str(2**31 - 1), "MALLOC_TOP_PAD_": str(2**28)}
 # Under this many seconds, a run is repeated, and every peer gets its turn.
 CHEAP_RACE = 0.5
+# Added to the time limit of a program that is not charged for reading.
+READING_SECONDS = 0.2
 
 PYFIM: dict[str, Callable[..., Any]] = {
     "PyFIM eclat": fim.eclat,
@@ -117,27 +121,39 @@ def _children_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+@lru_cache(maxsize=1)
+def _file(workload: Workload) -> IO[bytes]:
+    """The rows as text: items numbered densely, each row sorted, and none empty."""
+    column = workload.column.filter(workload.column.list.len() > 0)
+    items = column.explode().unique().sort()
+    numbers = column.list.eval(pl.element().replace_strict(items, range(len(items)))).list.sort()
+    lines = numbers.to_frame().lazy().select(pl.first().cast(pl.List(pl.String)).list.join(" "))
+    file = tempfile.NamedTemporaryFile(suffix=".dat")  # noqa: SIM115 (the cache closes it)
+    lines.sink_csv(file.name, include_header=False)
+    return file
+
+
+def _program(command: Sequence[object], limit: float) -> tuple[float, bytes | None]:
+    """The seconds that `command` takes, and what it prints unless it had to be stopped."""
+    start = _children_seconds()
+    done = subprocess.run(
+        list(map(str, command)),
+        capture_output=True,
+        env=os.environ | MALLOC_SETTINGS,
+        preexec_fn=partial(_stop_after, limit),
+    )
+    if done.returncode == -signal.SIGPROF:
+        return AtLeast(limit), None
+    done.check_returncode()
+    return _children_seconds() - start, done.stdout
+
+
 def _lcm(
     command: Sequence[object], support: int, length: int, workload: Workload, limit: float
 ) -> tuple[float, int | None]:
     """With no output file, LCM prints its total and then the count of each length from 0."""
-    items = workload.column.explode().unique().sort()
-    number = pl.element().replace_strict(items, range(len(items))).cast(pl.String)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "rows.dat"
-        path.write_text("\n".join(workload.column.list.eval(number).list.join(" ")) + "\n")
-        start = _children_seconds()
-        done = subprocess.run(
-            [*map(str, command), path, str(support)],
-            capture_output=True,
-            env=os.environ | MALLOC_SETTINGS,
-            preexec_fn=partial(_stop_after, limit),
-        )
-        elapsed = _children_seconds() - start
-    if done.returncode == -signal.SIGPROF:
-        return AtLeast(limit), None
-    done.check_returncode()
-    return elapsed, sum(map(int, done.stdout.split()[1 + length :]))
+    elapsed, printed = _program([*command, _file(workload).name, support], limit)
+    return elapsed, None if printed is None else sum(map(int, printed.split()[1 + length :]))
 
 
 def lcm3(program: Path) -> dict[str, Peer]:
@@ -160,6 +176,54 @@ def lcm5(program: Path) -> dict[str, Peer]:
     return {"LCM 5.3": partial(run, False), "LCM 5.3 transposed": partial(run, True)}
 
 
+def inclose(program: Path) -> dict[str, Peer]:
+    """`program FILE SUPPORT MINLEN [transposed]` prints its count and its seconds."""
+
+    def run(words: list[str], workload: Workload, limit: float) -> tuple[float, int | None]:
+        command = [program, _file(workload).name, workload.min_support, workload.minlen, *words]
+        elapsed, printed = _program(command, limit + READING_SECONDS)
+        if printed is None:
+            return AtLeast(limit), None
+        found, after_reading = printed.split()
+        return min(elapsed, float(after_reading)), int(found)
+
+    return {"In-Close5": partial(run, []), "In-Close5 transposed": partial(run, ["transposed"])}
+
+
+def adambe(program: Path) -> dict[str, Peer]:
+    """It prints a line of fields, of which the third from the end is its count."""
+
+    def run(workload: Workload, limit: float) -> tuple[float, int | None]:
+        thresholds = ["-x", workload.min_support, "-y", workload.minlen]
+        command = [program, "-i", _file(workload).name, "-s", 7, *thresholds]
+        elapsed, printed = _program(command, limit)
+        return elapsed, None if printed is None else int(printed.split(b",")[-3])
+
+    return {"AdaMBE": run}
+
+
+PROGRAMS = {
+    "lcm3": (lcm3, "LCM 3.0 for closed itemsets"),
+    "lcm5": (lcm5, "LCM 5.3"),
+    "inclose": (inclose, "In-Close5"),
+    "adambe": (adambe, "AdaMBE"),
+}
+
+
+def add_programs(command: argparse.ArgumentParser, names: Sequence[str] = (*PROGRAMS,)) -> None:
+    for name in names:
+        command.add_argument(f"--{name}", type=Path, help=f"a built {PROGRAMS[name][1]}")
+
+
+def programs(options: argparse.Namespace) -> dict[str, Peer]:
+    """The peers that the flags of `add_programs` supply."""
+    supplied: dict[str, Peer] = {}
+    for name, (peers_of, _) in PROGRAMS.items():
+        if path := getattr(options, name, None):
+            supplied |= peers_of(path.resolve())
+    return supplied
+
+
 def fastest(
     peers: dict[str, Peer], workload: Workload, best: Run, favourite: str = "", every: bool = True
 ) -> Run:
@@ -175,6 +239,23 @@ def fastest(
             if not best.peer or (found is not None and elapsed < best.seconds):
                 best = Run(name, elapsed, found)
     return best
+
+
+def named(peers: dict[str, Peer], workload: Workload, limit: float) -> Run:
+    """One run of the peer that the workload names, or a race if it names none."""
+    if not workload.best_peer:
+        return fastest(peers, workload, time_limit(limit))
+    if workload.best_peer not in peers:
+        raise SystemExit(f"The best peer on {workload} is {workload.best_peer}; give its flag")
+    return Run(workload.best_peer, *peers[workload.best_peer](workload, limit))
+
+
+def described(run: Run, itemsets: int) -> str:
+    """The run, with its count if that is not `itemsets`."""
+    # PyFIM leaves out the itemset that every row holds, and its eclat a few more at support 1.
+    slack = 1 + itemsets / 1000 if run.peer in PYFIM else 0
+    agrees = run.found is None or abs(run.found - itemsets) <= slack
+    return f"{run}" if agrees else f"{run} (COUNTS {run.found:,})"
 
 
 def time_limit(limit: float) -> Run:

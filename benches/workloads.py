@@ -1,14 +1,16 @@
-"""Checks the answer to each workload, and times counting on one thread beside the peers.
+"""Checks the answer to each workload, and times counting and mining on one thread beside the peers.
 
-    python benches/workloads.py [--lcm3 PATH --lcm5 PATH] [--only chess wide 7] [--charts]
+    python benches/workloads.py [--lcm3 PATH --lcm5 PATH --inclose PATH --adambe PATH]
+        [--quick] [--baseline DIR] [--only chess wide 7] [--charts]
 
-The workloads are those of ../shared/workloads.csv, or generated ones without it.
+The workloads are those of ../shared/workloads.csv, or generated ones without it. Our items are
+Int32, and `mine_closed` has its defaults, so it builds the sorted frame. The peers only count.
 """
 
 import argparse
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 import peers
 import polars as pl
@@ -17,10 +19,12 @@ from common import (
     Algorithm,
     Answer,
     Workload,
+    add_baseline,
     answer,
     at_least,
     best_time,
     mean_ratio,
+    process,
     ratio,
     row,
     seconds,
@@ -33,84 +37,103 @@ from common import (
 from peers import Peer, Run
 from polars_itemsets import _native, count_closed, mine_closed
 
+# For each function, the targets over the best peer: the geometric mean, and the least.
+TARGETS = {"count_closed": (10, 2), "mine_closed": (5, 1.5)}
+
+
+class Times(NamedTuple):
+    count_closed: float
+    mine_closed: float
+
 
 @dataclass
 class Result:
     workload: Workload
-    auto: float
-    without_avx512: float
-    better_miner: float
     peer: Run
-    pyfim: Run
+    times: dict[str, Times]
+    """By the suffix that names the installation."""
 
 
-def mined_answer(workload: Workload) -> Answer:
-    mined = mine_closed(workload.column, **workload.thresholds)
-    lengths = mined["itemset"].list.len().cast(pl.Int64)
-    if not lengths.equals(mined["length"]):
-        raise SystemExit(f"{workload}: `length` is not the length of `itemset`")
-    return Answer(mined.height, int(mined["support"].sum()), int(lengths.sum()))
+@lru_cache(maxsize=1)
+def column(workload: Workload) -> pl.Series:
+    return workload.column.cast(pl.List(pl.Int32)).rechunk()
 
 
-def check(workload: Workload) -> None:
-    found = {"closed_spectrum": spectrum_answer(workload), "mine_closed": mined_answer(workload)}
-    if set(found.values()) != {answer(workload)}:
-        raise SystemExit(f"{workload}: expected {answer(workload)}, but found {found}")
+def check(workload: Workload, function: str, found: Answer) -> None:
+    if found != answer(workload):
+        raise SystemExit(f"{workload}: expected {answer(workload)}, but {function} gives {found}")
 
 
-def time_count(
-    workload: Workload, algorithm: Algorithm, itemsets: int, limit: float = 600
-) -> float:
-    column = workload.column
+def time_count(workload: Workload, algorithm: Algorithm = "auto", limit: float = 600) -> float:
+    data, itemsets = column(workload), answer(workload).itemsets
 
     def count() -> None:
-        found = count_closed(column, algorithm=algorithm, threads=1, **workload.thresholds)
+        found = count_closed(data, algorithm=algorithm, threads=1, **workload.thresholds)
         if found != itemsets:
             raise SystemExit(f"{workload}: {algorithm} counts {found}, not {itemsets}")
 
     return best_time(count, limit=limit)
 
 
-def race(
-    workload: Workload, programs: dict[str, Peer], every: bool, limit: float
-) -> tuple[Run, Run]:
-    """The fastest peer, and the fastest PyFIM algorithm."""
-    every = every or not workload.best_peer
-    favourite = peers.likeliest_pyfim(workload)
-    pyfim = peers.fastest(peers.pyfim(), workload, peers.time_limit(limit), favourite, every)
-    return peers.fastest(programs, workload, pyfim, workload.best_peer, every), pyfim
+def time_mine(workload: Workload) -> float:
+    mine = partial(mine_closed, column(workload), threads=1, **workload.thresholds)
+    # This run is not timed: the first gigabytes that a process touches can cost double.
+    mined = mine()
+    lengths = mined["itemset"].list.len().cast(pl.Int64)
+    if not lengths.equals(mined["length"]):
+        raise SystemExit(f"{workload}: `length` is not the length of `itemset`")
+    found = Answer(mined.height, int(mined["support"].sum()), int(lengths.sum()))
+    check(workload, "mine_closed", found)
+    del mined, lengths
+    return best_time(mine, budget=1)
 
 
-def beside(run: Run, ours: float, itemsets: int) -> list[str]:
-    # PyFIM leaves out the itemset that every row holds, and its eclat a few more at support 1.
-    agrees = run.found is None or abs(run.found - itemsets) <= 1 + itemsets / 1000
-    return [f"{run}" if agrees else f"{run} (counts {run.found})", times(ratio(run.seconds, ours))]
+def time_defaults(workload: Workload) -> Times:
+    return Times(time_count(workload), time_mine(workload))
 
 
-def summarize(results: list[Result], instruction_sets: list[str]) -> None:
-    table("Summary", "what", "geometric mean", "target", "least", "target")
-
-    def line(what: str, ratios: list[float], mean: float, least: float) -> None:
-        row(what, *at_least(mean_ratio(ratios), mean), *at_least(min(ratios), least))
-
-    best, narrow = instruction_sets[0], instruction_sets[-1]
-    if best != narrow:
-        over_peer = [ratio(each.peer.seconds, each.auto) for each in results]
-        line(f"auto with {best}, over the best peer", over_peer, 20, 4)
-    over_peer = [ratio(each.peer.seconds, each.without_avx512) for each in results]
-    line(f"auto with {narrow}, over the best peer", over_peer, 10, 2)
-    if best == narrow:
-        line("the same, against the targets set for AVX-512", over_peer, 20, 4)
-    over_pyfim = [ratio(each.pyfim.seconds, each.auto) for each in results]
-    line("auto, over the best PyFIM", over_pyfim, 10, 1.5)
-    over_pyfim = [ratio(each.pyfim.seconds, each.better_miner) for each in results]
-    line("the better miner, over the best PyFIM", over_pyfim, 10, 1.5)
+def other_ways() -> list[str]:
+    """Each miner, and the best instruction set short of AVX-512 on a machine that has that."""
+    best, *others = _native.instruction_sets()
+    return [*MINERS, *[name for name in others if "512" in best and "512" not in name][:1]]
 
 
-def draw(results: list[Result], instruction_set: str) -> None:
+def time_other_way(workload: Workload, way: str, limit: float) -> float:
+    if way in MINERS:
+        return time_count(workload, way, limit)
+    _native.use_instruction_set(way)
+    elapsed = time_count(workload)
+    _native.use_instruction_set(_native.instruction_sets()[0])
+    return elapsed
+
+
+def best_peer(workload: Workload, programs: dict[str, Peer], options: argparse.Namespace) -> Run:
+    if options.quick:
+        return peers.named(programs | peers.pyfim(), workload, options.limit)
+    every = options.peers == "all" or not workload.best_peer
+    best = peers.fastest(
+        programs, workload, peers.time_limit(options.limit), workload.best_peer, every
+    )
+    return peers.fastest(peers.pyfim(), workload, best, peers.likeliest_pyfim(workload), every)
+
+
+def speed_ups(results: list[Result], suffix: str, function: str) -> list[float]:
+    return [ratio(each.peer.seconds, getattr(each.times[suffix], function)) for each in results]
+
+
+def summarize(results: list[Result]) -> None:
+    table("Over the best peer's count", "what", "geometric mean", "target", "least", "target")
+    for suffix in results[0].times:
+        for function, (mean, least) in TARGETS.items():
+            ratios = speed_ups(results, suffix, function)
+            cells = *at_least(mean_ratio(ratios), mean), *at_least(min(ratios), least)
+            row(function + suffix, *cells)
+
+
+def draw(results: list[Result]) -> None:
     import charts  # Not at the top, where each peer's process would load Altair.
 
-    ratios = [ratio(each.peer.seconds, each.auto) for each in results]
+    ratios = speed_ups(results, "", "count_closed")
     points = pl.DataFrame(
         {
             "workload": [str(each.workload) for each in results],
@@ -120,7 +143,7 @@ def draw(results: list[Result], instruction_set: str) -> None:
         }
     )
     subtitle = [
-        f"Geometric mean {times(mean_ratio(ratios))}, with {instruction_set}.",
+        f"Geometric mean {times(mean_ratio(ratios))}, with {_native.instruction_sets()[0]}.",
         "The colour names the fastest peer on that workload.",
     ]
     charts.save(charts.speed_ups(points, subtitle), "speed.png")
@@ -128,54 +151,55 @@ def draw(results: list[Result], instruction_set: str) -> None:
 
 def arguments() -> argparse.Namespace:
     command = workload_parser(__doc__)
-    command.add_argument("--lcm3", type=Path, help="a built LCM 3.0 for closed itemsets")
-    command.add_argument("--lcm5", type=Path, help="a built LCM 5.3")
+    peers.add_programs(command)
+    add_baseline(command)
     command.add_argument(
         "--peers",
         choices=["named", "all", "none"],
         default="named",
         help=f"named: those that the workload names; all if they take under {peers.CHEAP_RACE} s",
     )
+    command.add_argument(
+        "--quick", action="store_true", help="only the named best peer, once, and our defaults"
+    )
     command.add_argument("--limit", type=float, default=30, help="seconds for a peer")
-    command.add_argument("--no-check", action="store_true", help="build no spectrum or frame")
     command.add_argument("--charts", action="store_true", help="draw docs/images/speed.png")
     return command.parse_args()
 
 
 def main() -> None:
     options = arguments()
-    programs = peers.lcm3(options.lcm3.resolve()) if options.lcm3 else {}
-    programs |= peers.lcm5(options.lcm5.resolve()) if options.lcm5 else {}
-    best, *others = _native.instruction_sets()
-    narrow = next(name for name in [best, *others] if "512" not in name)
-    instruction_sets = list(dict.fromkeys([best, narrow]))
+    programs, has_peers = peers.programs(options), options.peers != "none"
+    baseline = process(options.baseline) if options.baseline else None
+    ways = [] if options.quick else other_ways()
 
-    columns = [*(f"auto, {name}" for name in instruction_sets), *MINERS]
-    if options.peers != "none":
-        columns += ["best peer", "speed-up", "best PyFIM", "speed-up"]
-    title = f"count_closed on one thread; peers stop after {options.limit:g} s"
-    table(title, "workload", "itemsets", *columns)
+    suffixes = ["", *[", baseline"] * bool(baseline)]
+    columns = [function + suffix for suffix in suffixes for function in Times._fields]
+    title = f"One thread, with {_native.instruction_sets()[0]}; in brackets, the speed-up"
+    counts = [f"count_closed, {way}" for way in ways]
+    table(title, "workload", "itemsets", *["best peer"] * has_peers, *columns, *counts)
     results = []
     for workload in workloads(options.only):
-        if not options.no_check:
-            check(workload)
         itemsets = answer(workload).itemsets
-        clock = partial(time_count, workload, itemsets=itemsets)
-        auto = {}
-        for name in reversed(instruction_sets):
-            _native.use_instruction_set(name)
-            auto[name] = clock("auto")
-        miners = [clock(miner, limit=max(1, 3 * auto[best])) for miner in MINERS]
-        cells = [seconds(each) for each in [*reversed(auto.values()), *miners]]
-        if options.peers != "none":
-            peer, pyfim = race(workload, programs, options.peers == "all", options.limit)
-            cells += beside(peer, auto[best], itemsets) + beside(pyfim, auto[best], itemsets)
-            results.append(Result(workload, auto[best], auto[narrow], min(miners), peer, pyfim))
+        ours = {"": time_defaults(workload)}
+        if baseline:
+            ours[suffixes[1]] = baseline.submit(time_defaults, workload).result()
+        figures = [each for both in ours.values() for each in both]
+        if not options.quick:
+            check(workload, "closed_spectrum", spectrum_answer(workload))
+            limit = max(1, 3 * ours[""].count_closed)
+            figures += [time_other_way(workload, way, limit) for way in ways]
+        cells = list(map(seconds, figures))
+        if has_peers:
+            peer = best_peer(workload, programs, options)
+            results.append(Result(workload, peer, ours))
+            cells = [f"{seconds(each)} ({times(ratio(peer.seconds, each))})" for each in figures]
+            cells.insert(0, peers.described(peer, itemsets))
         row(workload, f"{itemsets:,}", *cells)
     if results:
-        summarize(results, instruction_sets)
+        summarize(results)
         if options.charts:
-            draw(results, best)
+            draw(results)
 
 
 if __name__ == "__main__":
