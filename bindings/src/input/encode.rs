@@ -11,6 +11,9 @@ use polars_arrow::array::{
 use polars_arrow::datatypes::{ArrowDataType, Field, PhysicalType};
 use polars_arrow::types::{NativeType, PrimitiveType};
 
+use super::distance::by_distance;
+use super::layout::Layout;
+use super::rows::Rows;
 use super::vocabulary::Vocabulary;
 use crate::arrow::column::{Column, Values};
 use crate::arrow::describe::type_name;
@@ -36,6 +39,28 @@ pub fn item_field(column: &Field) -> Outcome<&Field> {
             &[&type_name(column)],
         ))),
     }
+}
+
+/// The rows, not yet read, if their items are integers that lie close together.
+pub fn unread(
+    column: &Column,
+    shortest: usize,
+    control: &Control,
+) -> Outcome<Option<(Rows, Vocabulary)>> {
+    use {PhysicalType::*, PrimitiveType::*};
+    let field = item_field(&column.field)?.clone();
+    let code = match field.dtype.to_physical_type() {
+        Primitive(Int8 | UInt8) => by_distance::<u8>,
+        Primitive(Int16 | UInt16) => by_distance::<u16>,
+        Primitive(Int32 | UInt32) => by_distance::<u32>,
+        Primitive(Int64 | UInt64) => by_distance::<u64>,
+        Primitive(Int128 | UInt128) => by_distance::<u128>,
+        _ => return Ok(None),
+    };
+    let layout = Layout::new(column, shortest, control)?;
+    Ok(code(&layout, &field.dtype, control)?.map(|(coder, array)| {
+        (Rows::new(layout, coder, false), Vocabulary { items: Values { field, array } })
+    }))
 }
 
 /// One chunk's items, and the parts of them that are in rows worth reading.

@@ -1,13 +1,15 @@
 //! Columns and options, as a job for the core. Python has checked the options; the checks that
 //! need the data are here, where the functions and the expression share them.
 
-use itemsets_core::{Control, Dataset, Job, Kind};
+use std::sync::Arc;
+
+use itemsets_core::{Control, Dataset, Job, Kind, Lists};
 use pyo3::FromPyObject;
 
 use super::options::Options;
 use crate::arrow::column::{Column, Values};
 use crate::failure::Outcome;
-use crate::input::encode::{encode, recode};
+use crate::input::encode::{encode, recode, unread};
 use crate::input::positions::lists_of_positions;
 use crate::input::vocabulary::mismatch;
 use crate::input::weights::weights;
@@ -37,7 +39,12 @@ impl Request {
             .transpose()?;
         // A generator is judged against its subsets, which short rows can hold.
         let shortest = if query.kind == Kind::Generators { 1 } else { query.length.min as usize };
-        let (mut rows, mut vocabulary) = encode(&self.items, shortest, control)?;
+        let is_plain = self.categories.is_none() && self.ignore.is_none();
+        let unread = if is_plain { unread(&self.items, shortest, control)? } else { None };
+        let (source, (mut rows, mut vocabulary)) = match unread {
+            Some((rows, vocabulary)) => (Some(Arc::new(rows) as _), (Lists::default(), vocabulary)),
+            None => (None, encode(&self.items, shortest, control)?),
+        };
         if let Some((categories, codes)) = self.categories {
             let mut ranks = vec![0; vocabulary.len()];
             for (rank, code) in (0..).zip(vocabulary.look_up(&codes, mismatch!("items"))?) {
@@ -62,14 +69,14 @@ impl Request {
             query.containing = codes.into_iter().map(|code| code.unwrap_or(items as u32)).collect();
         }
         let groups =
-            self.groups.map(|groups| lists_of_positions(&groups, rows.len())).transpose()?;
+            self.groups.map(|groups| lists_of_positions(&groups, self.items.len())).transpose()?;
         let decoding = Decoding { vocabulary, row_values: self.row_values };
         let job = Job {
             data: Dataset { rows, items, weights },
             groups,
             query,
             row_ids: options.row_ids,
-            source: None,
+            source,
         };
         Ok((job, decoding))
     }

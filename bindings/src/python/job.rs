@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use itemsets_core::{Count, Estimate, Footprint, Job, LineFormat, Spectrum, estimate};
+use itemsets_core::{Control, Count, Estimate, Footprint, Job, LineFormat, Spectrum, estimate};
 use polars_arrow::array::Utf8ViewArray;
 use pyo3::prelude::*;
 
@@ -42,6 +42,13 @@ impl EncodedJob {
             Work::Whole(job) => Ok(*job),
             Work::Part(..) => Err(invalid("this needs a whole job, not a part")),
         }
+    }
+
+    /// The whole job, with its rows in `data`.
+    pub fn take_loaded(&self, control: &Control) -> Outcome<Job> {
+        let mut job = self.take_whole()?;
+        job.load(control)?;
+        Ok(job)
     }
 }
 

@@ -9,14 +9,15 @@ use crate::failure::{Failure, invalid};
 /// The intersections that the TripleEye paper's Algorithm 1 (`naive`) or Algorithm 4 takes.
 #[pyfunction]
 pub fn count_intersections(job: &EncodedJob, naive: bool) -> PyResult<u64> {
-    let count = probes::count_intersections(job.take_whole()?.data, naive, &Control::unlimited(1));
+    let control = &Control::unlimited(1);
+    let count = probes::count_intersections(job.take_loaded(control)?.data, naive, control);
     Ok(count.map_err(Failure::from)?)
 }
 
 /// The seconds of a count that stops at `work_limit`, and the work of each of its operations.
 #[pyfunction]
 pub fn profile(job: &EncodedJob, work_limit: u64) -> PyResult<(f64, Vec<(&'static str, u64)>)> {
-    let job = job.take_whole()?;
+    let job = job.take_loaded(&Control::unlimited(1))?;
     let Algorithm::Tuned(miner) = job.query.algorithm else {
         return Err(invalid("name a tuned miner").into());
     };

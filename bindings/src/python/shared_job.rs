@@ -41,8 +41,8 @@ pub struct SharedJob {
 
 /// Uses up `job`.
 #[pyfunction]
-pub fn job_state(job: &EncodedJob) -> PyResult<State> {
-    let Job { data, groups, query, .. } = job.take_whole()?;
+pub fn job_state(py: Python, job: &EncodedJob, run: Run) -> PyResult<State> {
+    let Job { data, groups, query, .. } = run.watch(py, |control| job.take_loaded(control))?;
     let column = |Lists { offsets, values }| -> Column {
         let offsets: Vec<i64> = offsets.into_iter().map(|offset| offset as i64).collect();
         lists_of_numbers(offsets, PrimitiveArray::from_vec(values)).into()

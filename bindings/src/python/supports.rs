@@ -30,7 +30,7 @@ pub fn supports(py: Python, job: &EncodedJob, asked: SupportOptions, run: Run) -
 }
 
 fn count(job: &EncodedJob, asked: SupportOptions, control: &Control) -> Outcome<Column> {
-    let (mut whole, decoding) = (job.take_whole()?, &job.decoding);
+    let (mut whole, decoding) = (job.take_loaded(control)?, &job.decoding);
     let itemsets = Itemsets::new(&asked.itemsets, whole.query.multiset, control)?;
     whole.data.rows = itemsets.translate(&whole.data.rows, &decoding.vocabulary, control)?;
     whole.data.items = itemsets.given.width;

@@ -26,7 +26,7 @@ class PicklableJob:
         """A part is a path in the search, which means the same only to the same build."""
         self.keys = request.keys
         self._options = request.options.native("closed")
-        self._state = _native.job_state(request.job("closed", run))
+        self._state = _native.job_state(request.job("closed", run), run)
         self._restored: _native.SharedJob | None = None
 
     def __getstate__(self) -> dict[str, Any]:
