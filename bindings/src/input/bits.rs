@@ -61,3 +61,20 @@ macro_rules! bits {
     )*};
 }
 bits! { u8: i8, u8; u16: i16, pf16; u32: i32, f32; u64: i64, f64; u128: i128, u128; }
+
+/// Calls the generic `$function` for the width of `$dtype`. `None` unless that is stored as numbers.
+macro_rules! with_bits {
+    ($dtype:expr, $function:ident $arguments:tt) => {{
+        use polars_arrow::datatypes::PhysicalType::Primitive;
+        use polars_arrow::types::PrimitiveType::*;
+        match $dtype.to_physical_type() {
+            Primitive(Int8 | UInt8) => Some($function::<u8> $arguments),
+            Primitive(Int16 | UInt16 | Float16) => Some($function::<u16> $arguments),
+            Primitive(Int32 | UInt32 | Float32) => Some($function::<u32> $arguments),
+            Primitive(Int64 | UInt64 | Float64) => Some($function::<u64> $arguments),
+            Primitive(Int128 | UInt128) => Some($function::<u128> $arguments),
+            _ => None,
+        }
+    }};
+}
+pub(crate) use with_bits;

@@ -15,7 +15,7 @@ pub struct Itemsets {
 impl Itemsets {
     /// No row holds a null itemset.
     pub fn new(column: &Column, multiset: bool, control: &Control) -> Outcome<Self> {
-        let (mut sets, vocabulary) = encode(column, 1, control)?;
+        let (mut sets, vocabulary) = encode(column, control)?;
         let nowhere = vocabulary.len() as u32;
         if column.chunks.iter().any(|chunk| chunk.has_nulls()) {
             let nulls = column.chunks.iter().flat_map(|it| (0..it.len()).map(|at| it.is_null(at)));
@@ -37,7 +37,7 @@ impl Itemsets {
         control: &Control,
     ) -> Outcome<Lists> {
         let codes: Lists = vocabulary
-            .look_up(&self.vocabulary.items, mismatch!("itemsets"))?
+            .look_up(&self.vocabulary.items, mismatch!("itemsets"), control)?
             .into_iter()
             .collect();
         let synonyms = codes.transposed(vocabulary.len(), control)?;

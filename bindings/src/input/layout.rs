@@ -61,6 +61,16 @@ impl Span {
     pub fn of<'a>(&self, codes: &'a mut [u32]) -> &'a mut [u32] {
         &mut codes[self.offset..][..self.values.len()]
     }
+
+    /// The same values, `size` at a time.
+    pub fn pieces(self, size: usize) -> impl Iterator<Item = Span> {
+        let Self { chunk, values, offset } = self;
+        values.clone().step_by(size).map(move |first| Self {
+            chunk,
+            values: first..values.end.min(first + size),
+            offset: offset + (first - values.start),
+        })
+    }
 }
 
 impl Chunk {
@@ -211,6 +221,12 @@ impl Layout {
                 offset: start - positions.start,
             })
         })
+    }
+
+    /// The chunk of the value at `position`, and its index there.
+    pub fn place(&self, position: usize) -> (usize, usize) {
+        let span = self.spans(position..position + 1).next().expect("there is such a value");
+        (span.chunk, span.values.start)
     }
 
     /// All positions, `size` at a time.

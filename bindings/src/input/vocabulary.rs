@@ -1,11 +1,14 @@
 //! The distinct items of a column, by code.
 
+use std::cmp::Ordering;
+
 use foldhash::HashMap;
-use polars_arrow::datatypes::ArrowDataType;
+use itemsets_core::{Control, reserve, with_capacity};
+use polars_arrow::datatypes::{ArrowDataType, PhysicalType};
 
 use crate::arrow::column::Values;
 use crate::arrow::describe::{self, type_name};
-use crate::arrow::keys::{self, is_integer};
+use crate::arrow::keys::{self, KeyWriter, is_integer};
 use crate::failure::{Failure, Message, Outcome};
 
 #[derive(Clone)]
@@ -35,7 +38,12 @@ impl Vocabulary {
 
     /// The code of each of `values`, or `None` where the data lacks it. Text matches text whether
     /// it is a String, a Categorical or an Enum. `mismatch` comes from [`mismatch!`].
-    pub fn look_up(&self, values: &Values, mismatch: &'static str) -> Outcome<Vec<Option<u32>>> {
+    pub fn look_up(
+        &self,
+        values: &Values,
+        mismatch: &'static str,
+        control: &Control,
+    ) -> Outcome<Vec<Option<u32>>> {
         let (own, given) = (&self.items.field.dtype, &values.field.dtype);
         let (len, is_null) =
             (values.array.len(), |it| *ArrowDataType::to_storage(it) == ArrowDataType::Null);
@@ -51,18 +59,69 @@ impl Vocabulary {
             let (given, own) = (type_name(&values.field), type_name(&self.items.field));
             return Err(Failure::OptionType(Message::new(mismatch, &[&given, &example, &own])));
         };
-        let (mut known, mut ends, mut key) = (Vec::new(), vec![0], Vec::new());
-        for code in 0..self.len() {
-            write_item(code, &mut known);
-            ends.push(known.len());
+        // An Enum, even one inside a struct, is not in the order of its text.
+        let keys_ascend = matches!(
+            own.to_physical_type(),
+            PhysicalType::Primitive(_) | PhysicalType::Utf8View | PhysicalType::BinaryView
+        );
+        let (mut known, mut by_key) = (Vec::new(), None);
+        if !keys_ascend || len > self.len() / 16 {
+            by_key = Some(self.by_key(&write_item, &mut known, control)?);
         }
-        let codes: HashMap<&[u8], u32> =
-            ends.windows(2).map(|ends| &known[ends[0]..ends[1]]).zip(0..).collect();
-        let code = |at| {
+        let (mut codes, mut pace) = (with_capacity(len, control)?, control.pace());
+        let mut key = Vec::new();
+        for at in 0..len {
+            pace.advance(16)?;
             key.clear();
-            write_value(at, &mut key)?;
-            codes.get(&key[..]).copied()
-        };
-        Ok((0..len).map(code).collect())
+            codes.push(write_value(at, &mut key).and_then(|()| match &by_key {
+                Some(by_key) => by_key.get(&key[..]).copied(),
+                None => self.search(&write_item, &key),
+            }));
+        }
+        Ok(codes)
+    }
+
+    /// The code of each item's key. The keys are written to `keys`.
+    fn by_key<'a>(
+        &self,
+        write: &KeyWriter,
+        keys: &'a mut Vec<u8>,
+        control: &Control,
+    ) -> Outcome<HashMap<&'a [u8], u32>> {
+        let (mut lengths, mut pace) = (with_capacity(self.len(), control)?, control.pace());
+        let mut key = Vec::new();
+        for code in 0..self.len() {
+            pace.advance(8)?;
+            key.clear();
+            write(code, &mut key);
+            reserve(keys, key.len(), control)?;
+            keys.extend_from_slice(&key);
+            lengths.push(key.len());
+        }
+        // Up to 16 slots for 7 entries.
+        control.require_room(self.len() * 16 / 7 * (size_of::<(&[u8], u32)>() + 1))?;
+        let mut codes = HashMap::with_capacity_and_hasher(self.len(), Default::default());
+        let mut rest = &keys[..];
+        for (code, len) in (0..).zip(lengths) {
+            pace.advance(16)?;
+            codes.insert(rest.split_off(..len).expect("it was written"), code);
+        }
+        Ok(codes)
+    }
+
+    /// The code of `key`, where the items' keys ascend.
+    fn search(&self, write: &KeyWriter, key: &[u8]) -> Option<u32> {
+        let (mut codes, mut other) = (0..self.len(), Vec::new());
+        while !codes.is_empty() {
+            let middle = codes.start.midpoint(codes.end);
+            other.clear();
+            write(middle, &mut other);
+            match other[..].cmp(key) {
+                Ordering::Less => codes.start = middle + 1,
+                Ordering::Equal => return Some(middle as u32),
+                Ordering::Greater => codes.end = middle,
+            }
+        }
+        None
     }
 }

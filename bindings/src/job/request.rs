@@ -9,7 +9,8 @@ use pyo3::FromPyObject;
 use super::options::Options;
 use crate::arrow::column::{Column, Values};
 use crate::failure::Outcome;
-use crate::input::encode::{encode, recode, unread};
+use crate::input::categories::categorize;
+use crate::input::encode::source;
 use crate::input::positions::lists_of_positions;
 use crate::input::vocabulary::mismatch;
 use crate::input::weights::weights;
@@ -19,7 +20,7 @@ use crate::output::answer::Decoding;
 #[pyo3(from_item_all)]
 pub struct Request {
     pub items: Column,
-    /// If `items` holds the codes of categories: those that occur, ascending, and their codes.
+    /// If `items` holds the codes of categories: those that occur, and their codes, which ascend.
     pub categories: Option<(Values, Values)>,
     pub weights: Option<Column>,
     /// For each group, the positions of its rows.
@@ -39,44 +40,29 @@ impl Request {
             .transpose()?;
         // A generator is judged against its subsets, which short rows can hold.
         let shortest = if query.kind == Kind::Generators { 1 } else { query.length.min as usize };
-        let is_plain = self.categories.is_none() && self.ignore.is_none();
-        let unread = if is_plain { unread(&self.items, shortest, control)? } else { None };
-        let (source, (mut rows, mut vocabulary)) = match unread {
-            Some((rows, vocabulary)) => (Some(Arc::new(rows) as _), (Lists::default(), vocabulary)),
-            None => (None, encode(&self.items, shortest, control)?),
-        };
-        if let Some((categories, codes)) = self.categories {
-            let mut ranks = vec![0; vocabulary.len()];
-            for (rank, code) in (0..).zip(vocabulary.look_up(&codes, mismatch!("items"))?) {
-                code.into_iter().for_each(|code| ranks[code as usize] = rank);
-            }
-            recode(&mut rows.values, &ranks, control)?;
-            vocabulary.items = categories;
+        let (mut rows, mut vocabulary) = source(&self.items, shortest, control)?;
+        if let Some(categories) = self.categories {
+            vocabulary = categorize(&mut rows, &vocabulary, categories, control)?;
         }
         let items = vocabulary.len();
         if let Some(ignore) = &self.ignore {
-            let mut wanted = vec![true; items];
-            vocabulary
-                .look_up(ignore, mismatch!("ignore"))?
-                .into_iter()
-                .flatten()
-                .for_each(|code| wanted[code as usize] = false);
-            rows.retain(|code| wanted[code as usize], control)?;
+            let codes = vocabulary.look_up(ignore, mismatch!("ignore"), control)?;
+            rows.ignore(&codes.into_iter().flatten().collect::<Vec<_>>(), items, control)?;
         }
         if let Some(containing) = &self.containing {
             // An item that the data lacks gets a code that no row has.
-            let codes = vocabulary.look_up(containing, mismatch!("containing"))?;
+            let codes = vocabulary.look_up(containing, mismatch!("containing"), control)?;
             query.containing = codes.into_iter().map(|code| code.unwrap_or(items as u32)).collect();
         }
         let groups =
             self.groups.map(|groups| lists_of_positions(&groups, self.items.len())).transpose()?;
         let decoding = Decoding { vocabulary, row_values: self.row_values };
         let job = Job {
-            data: Dataset { rows, items, weights },
+            data: Dataset { rows: Lists::default(), items, weights },
             groups,
             query,
             row_ids: options.row_ids,
-            source,
+            source: Some(Arc::new(rows)),
         };
         Ok((job, decoding))
     }

@@ -69,7 +69,7 @@ impl Matches {
     ) -> Outcome<Vec<ArrayRef>> {
         let control = &reservation.control;
         let (itemsets, matcher) = &*compiled(itemsets, &self.contents, control)?;
-        let (rows, vocabulary) = encode(rows, 1, control)?;
+        let (rows, vocabulary) = encode(rows, control)?;
         let rows = itemsets.translate(&rows, &vocabulary, control)?;
         let array = |ListColumn { offsets, values }| {
             lists_of_numbers(offsets, guarded(values, Some(reservation.clone())))

@@ -1,6 +1,7 @@
 //! The module `polars_itemsets._native`.
 
 mod capsule;
+mod categories;
 mod errors;
 mod fimi;
 mod instruction_sets;
@@ -16,6 +17,8 @@ mod supports;
 
 #[pyo3::pymodule]
 mod _native {
+    #[pymodule_export]
+    use super::categories::distinct_items;
     #[pymodule_export]
     use super::instruction_sets::{instruction_sets, use_instruction_set};
     #[cfg(feature = "probes")]

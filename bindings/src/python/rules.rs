@@ -31,8 +31,9 @@ pub fn rules(py: Python, job: &EncodedJob, options: RuleOptions, run: Run) -> Py
 fn mine(job: &EncodedJob, options: RuleOptions, control: &Control) -> Outcome<Column> {
     let (whole, vocabulary) = (job.take_whole()?, &job.decoding.vocabulary);
     let RuleOptions { min_confidence, min_lift, max_antecedent, consequent, redundant } = options;
-    let codes =
-        consequent.map(|items| vocabulary.look_up(&items, mismatch!("consequent"))).transpose()?;
+    let codes = consequent
+        .map(|items| vocabulary.look_up(&items, mismatch!("consequent"), control))
+        .transpose()?;
     // An item that the data lacks gets a code that no row has.
     let mut consequent: Vec<u32> =
         codes.into_iter().flatten().map(|code| code.unwrap_or(u32::MAX)).collect();

@@ -75,12 +75,12 @@ class Request:
 
     def job(self, kind: Kind, run: Run) -> _native.Job:
         items, categories = self.items, None
-        if categories_of(items.dtype) is not None:
+        if (dtype := categories_of(items.dtype)) is not None:
             # Codes cross into Rust as they are; each category would be looked up by its text.
-            # These options keep Polars off its pool of threads, which hangs in a forked process.
-            used = items.explode(empty_as_null=False).unique(maintain_order=True)
-            used = used.drop_nulls().sort(multithreaded=False)
-            items, categories = items.to_physical(), (used, used.to_physical())
+            # None of this uses Polars' pool of threads, which hangs in a forked process.
+            items = items.to_physical()
+            codes = _native.distinct_items(exportable(items), run)
+            categories = (codes.cat.to(dtype), codes)
         inputs = {"items": exportable(items), "categories": categories} | {
             key: exportable(self.columns[name]) if name in self.columns else self.series(name)
             for name, key in _SERIES_KEYS.items()
