@@ -221,6 +221,11 @@ def add_baseline(command: argparse.ArgumentParser) -> None:
     )
 
 
+def installations(options: argparse.Namespace) -> dict[str, Path | None]:
+    """Each by the suffix that names it."""
+    return {"": None} | ({", baseline": options.baseline} if options.baseline else {})
+
+
 def run_parts(
     command: argparse.ArgumentParser, *parts: Callable[[argparse.Namespace], None]
 ) -> None:

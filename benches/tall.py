@@ -25,6 +25,7 @@ from common import (
     at_most,
     best_time,
     in_fresh_process,
+    installations,
     mean_ratio,
     megabytes,
     process,
@@ -38,14 +39,8 @@ from common import (
     workload_parser,
 )
 from polars_itemsets import from_long, mine_closed
-from tall_tables import cases, read
+from tall_tables import ITEMS, as_items, cases, read
 
-# Text of up to 12 bytes lies inside its string view.
-ITEMS = {
-    "short strings": ("sku {}", pl.String),
-    "long strings": ("product number {}", pl.String),
-    "Categoricals": ("product number {}", pl.Categorical),
-}
 TOP_K, TOP_MINLEN = 20, 3
 
 
@@ -54,11 +49,6 @@ class Timing(NamedTuple):
     processor_seconds: float
     found: int
     least_support: int
-
-
-def as_items(column: pl.Series, items: str) -> pl.Series:
-    template, dtype = ITEMS[items]
-    return column.list.eval(pl.format(template, pl.element()).cast(dtype)).rechunk()
 
 
 def _measure(name: str, function: str, items: str | None, options: dict[str, Any]) -> Timing:
@@ -88,11 +78,6 @@ def measure(
     """The best of a few calls, by the baseline at `site` or else by our own package."""
     options = {"min_support": case.min_support, "threads": 1} | options
     return worker(site).submit(_measure, case.data, function, items, options).result()
-
-
-def installations(options: Namespace) -> dict[str, Path | None]:
-    """Each by the suffix that names it."""
-    return {"": None} | ({", baseline": options.baseline} if options.baseline else {})
 
 
 def lines(options: Namespace) -> Iterator[tuple[str, Path | None, Workload]]:

@@ -19,6 +19,12 @@ from numpy.typing import NDArray
 
 CACHE = Path(os.environ.get("ITEMSETS_BENCH_CACHE", Path(tempfile.gettempdir()) / "itemsets-bench"))
 ROWS_A_BLOCK = 100_000
+# Text of up to 12 bytes lies inside its string view.
+ITEMS = {
+    "short strings": ("sku {}", pl.String),
+    "long strings": ("product number {}", pl.String),
+    "Categoricals": ("product number {}", pl.Categorical),
+}
 
 Numbers = NDArray[Any]
 Random = np.random.Generator
@@ -134,6 +140,11 @@ def stored(name: str) -> Path:
 @lru_cache(maxsize=1)
 def read(name: str) -> pl.Series:
     return pl.read_ipc(stored(name))["items"].rechunk()
+
+
+def as_items(column: pl.Series, items: str) -> pl.Series:
+    template, dtype = ITEMS[items]
+    return column.list.eval(pl.format(template, pl.element()).cast(dtype)).rechunk()
 
 
 class Case(Workload):

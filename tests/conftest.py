@@ -5,6 +5,7 @@ from folders import ROWS, parts
 from hypothesis import HealthCheck, settings
 from polars_itemsets import sink_closed
 from polars_itemsets._cluster import writing
+from polars_itemsets._engine.reading import reduction, stream
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
@@ -19,6 +20,19 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the data in ../shared")
     return folder
+
+
+@pytest.fixture
+def reductions(monkeypatch):
+    """Takes all lazy input for large, and lists the requests that it is reduced to."""
+    made, reduced = [], reduction.Call.reduced
+    monkeypatch.setattr(stream, "HELD_BYTES", 0)
+    monkeypatch.setattr(stream, "BATCH_BYTES", 1)
+    monkeypatch.setattr(stream, "_HEADROOM", 2**60)
+    monkeypatch.setattr(
+        reduction.Call, "reduced", lambda *all: made.append(reduced(*all)) or made[-1]
+    )
+    return made
 
 
 @pytest.fixture

@@ -2,10 +2,13 @@
 
 import csv
 import errno
+import gzip
 import io
 import json
+import random
 import re
 import shlex
+import shutil
 import signal
 import sys
 from collections import namedtuple
@@ -15,8 +18,10 @@ from types import SimpleNamespace
 
 import polars as pl
 import pytest
+from large_inputs import random_table
 from polars_itemsets import cli
-from polars_itemsets.cli import destination, main
+from polars_itemsets._input.files import batched, source
+from polars_itemsets.cli import destination, invocation, main
 from polars_itemsets.cli.flags import size, support
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -367,3 +372,85 @@ def test_a_closed_pipe_is_known_by_its_number(
     monkeypatch.setattr(cli, "_drop_pending_output", lambda: None)
     result = itemsets("mine", BASKETS, "--output-format", format)
     assert (result.status, bool(result.err)) == (status, bool(status))
+
+
+@pytest.fixture
+def large_files(reductions, monkeypatch):
+    monkeypatch.setattr(batched, "SMALL_BYTES", 20)
+    monkeypatch.setattr(source, "PIECE_BYTES", 30)
+    return reductions
+
+
+def read_both_ways(itemsets, monkeypatch, *arguments):
+    """In batches and whole, without the seconds of the summary."""
+    results = [itemsets(*arguments)]
+    shutil.rmtree("parts", ignore_errors=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(invocation, "batches_of", lambda *_: None)
+        results.append(itemsets(*arguments))
+    return [each._replace(err=re.sub(r"[0-9.]+ s$", "", each.err)) for each in results]
+
+
+NUMBERS = "".join(f"{n % 3} {n % 4 + 3}  {n + 10}\n" for n in range(30))
+
+
+@pytest.mark.parametrize("name", ["rows.dat", "rows.fimi", "rows.dat.gz"])
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        (NUMBERS, ["--ignore", 4, "--minlen", 2]),
+        (NUMBERS + "\n\n1 -3", []),
+        (NUMBERS + "1 01 tea", ["--containing", 1]),
+        ("\ufeff" + NUMBERS.replace("\n", "\r\n"), ["--row-ids"]),
+        ("a title, to skip\n" * 4 + NUMBERS + "1 " * 50, ["--skip-lines", 4]),
+    ],
+    ids=["integers", "negative", "a late word", "Windows", "titles and a long line"],
+)
+def test_a_large_fimi_file(itemsets, large_files, monkeypatch, name, text, flags):
+    Path(name).write_bytes(gzip.compress(text.encode()) if ".gz" in name else text.encode())
+    arguments = "mine", name, "--min-support", 2, "--sort", "--output-format", "ndjson", *flags
+    found, expected = read_both_ways(itemsets, monkeypatch, *arguments)
+    assert found == expected and found.out and len(large_files) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "status"),
+    [
+        (NUMBERS.encode() + b"a,b\n", 2),
+        (NUMBERS.encode() + b"caf\xe9\n", 1),
+        (gzip.compress(NUMBERS.encode())[:-20], 1),
+        (NUMBERS.encode() + b"@ITEM=1=tea\n", 0),
+    ],
+    ids=["commas", "not UTF-8", "cut short", "SPMF"],
+)
+def test_a_large_file_that_ends_as_no_fimi(itemsets, large_files, monkeypatch, content, status):
+    monkeypatch.setattr(source, "PIECE_BYTES", 100)
+    Path("rows").write_bytes(content)
+    found, expected = read_both_ways(itemsets, monkeypatch, "mine", "rows", "--sort")
+    assert found == expected and found.status == status
+
+
+@pytest.mark.parametrize("name", ["[a].parquet", "a.arrow", "a.parquet.gz"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "mine --sort --group-by shop --weight n --row-ids id",
+        "mine --kind generators --minlen 2 --sort",
+        "count --kind generators --minlen 2",
+        "mine --containing 1 --maxlen 1 --top-k 1",
+        "rules --ignore 2",
+        "estimate",
+        "mine -o parts/",
+    ],
+)
+def test_a_large_typed_file(itemsets, large_files, monkeypatch, name, command):
+    table = random_table(random.Random(5)).rename({"items": "basket"}).cast({"n": pl.String})
+    file = io.BytesIO()
+    if "parquet" in name:
+        table.write_parquet(file, row_group_size=10)
+    else:
+        table.write_ipc(file)
+    Path(name).write_bytes(gzip.compress(file.getvalue()) if ".gz" in name else file.getvalue())
+    verb, *flags = command.split()
+    found, expected = read_both_ways(itemsets, monkeypatch, verb, name, "--min-support", 3, *flags)
+    assert found == expected and found.status == 0 and len(large_files) == 1

@@ -1,12 +1,18 @@
 """Runs on a real scheduler and worker processes, all on the loopback interface."""
 
+import itertools
 import os
+import pickle
+import random
 import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import dask
+import dask.dataframe as dd
+import pandas as pd
 import polars as pl
 import psutil
 import pytest
@@ -21,6 +27,7 @@ from folders import (
     snapshot,
     wait_until,
 )
+from large_inputs import FUNCTIONS, random_options, random_table, result
 from polars.testing import assert_frame_equal
 from polars_itemsets import (
     closed_spectrum,
@@ -250,3 +257,74 @@ def test_a_worker_without_the_package_is_named(client):
             count_closed(ROWS, client=client)
     finally:
         client.run(restore)
+
+
+def partitioned(table, rows, **how):
+    """With an empty partition first, and with pandas' own lists unless `how` says otherwise."""
+    pieces = [piece.to_pandas(**how) for piece in [table.clear(), *table.iter_slices(rows)]]
+    with dask.config.set({"dataframe.convert-string": False}):
+        return dd.from_map(lambda at: pieces[at], range(len(pieces)), meta=pieces[0])
+
+
+@pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
+def test_a_dask_frame_gives_what_its_rows_give(function, reductions):
+    for seed in range(100, 104):
+        draw = random.Random(seed)
+        table = random_table(draw)
+        options = random_options(draw, function, table)
+        if has_objects := seed % 2 == 1:  # There pandas makes floats of integers with nulls.
+            table = table.with_columns(pl.col("items").list.drop_nulls())
+        frame = partitioned(table, 20, use_pyarrow_extension_array=not has_objects)
+        assert_frame_equal(result(function, frame, options), result(function, table, options))
+    assert len(reductions) == 4
+
+
+def test_raw_rows_stay_on_the_workers(client, tmp_path, monkeypatch):
+    table = pl.DataFrame({"items": [[*map(str, row), f"rare {n}"] for n, row in enumerate(LARGER)]})
+    for number, piece in enumerate(table.iter_slices(20)):
+        piece.write_parquet(tmp_path / f"{number}.parquet")
+    received, gather = [], Client.gather
+    monkeypatch.setattr(
+        Client, "gather", lambda *all, **how: received.append(gather(*all, **how)) or received[-1]
+    )
+    frame = dd.read_parquet(tmp_path)
+    with dask.config.set(scheduler=client):
+        found = mine_closed(frame, min_support=12)
+    assert_frame_equal(found, mine_closed(table, min_support=12))
+    assert count_closed(frame["items"], min_support=12, client=client) == found.height
+    for _ in range(2):
+        written = sink_closed(frame, tmp_path / "out", min_support=12, client=client)
+        assert_same_itemsets(written, found)
+    arrived = pickle.dumps(received)
+    assert b"list[u16]" in repr(received).encode() and b"rare" not in arrived
+
+
+def test_partitions_of_nulls_or_of_empty_lists_have_the_type_of_the_others():
+    pieces = [pd.DataFrame({"items": rows}) for rows in ([None], [[]], [["a"], ["a", "b"]])]
+    with dask.config.set({"dataframe.convert-string": False}):
+        frame = dd.from_map(lambda at: pieces[at], range(3), meta=pieces[0].head(0))
+    assert mine_closed(frame, min_support=0.5).rows() == [(["a"], 2, 1)]
+
+
+def test_a_dask_frame_takes_no_expression():
+    with pytest.raises(TypeError, match="`weight` must be a column's name with a Dask DataFrame"):
+        mine_closed(
+            partitioned(pl.DataFrame({"items": ROWS, "n": 1}), 9), weight=pl.col("n").rank()
+        )
+
+
+@pytest.mark.parametrize("changes", [False, True])
+def test_a_partition_that_is_read_again_must_be_the_same(changes, monkeypatch):
+    table, readings = pl.DataFrame({"items": ROWS}), itertools.count()
+
+    def read(_):
+        return table[changes * next(readings) :].to_pandas(use_pyarrow_extension_array=True)
+
+    frame = dd.from_map(read, [0], meta=read(0).head(0))
+    # Nothing is kept, as if a worker were lost after each step.
+    monkeypatch.setattr(dask, "persist", lambda *parts, scheduler: parts)
+    if changes:
+        with pytest.raises(ValueError, match="gave other rows"):
+            count_closed(frame, min_support=8)
+    else:
+        assert count_closed(frame, min_support=8) == count_closed(table, min_support=8)

@@ -45,7 +45,7 @@ IMPORTS = {module: set(imports_of(path)) for module, path in FILES.items()}
 
 
 def test_folders_import_only_from_those_before_them():
-    assert "_engine.request" in IMPORTS["_api.rules"]
+    assert "_engine.reading" in IMPORTS["_api.rules"]
     for module, imported in IMPORTS.items():
         own = module.partition(".")[0]
         for folder in {name.partition(".")[0] for name in imported} - {own}:

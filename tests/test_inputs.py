@@ -106,6 +106,8 @@ def test_item_types(vocabulary):
     assert_gives(mine_closed(items), vocabulary, itemsets(ROWS))
     assert_gives(mine_closed(items.rechunk()[1:6]), vocabulary, itemsets(ROWS[1:6]))
     assert_gives(mine_closed(items.rechunk()[2:]), vocabulary, itemsets(ROWS[2:]))
+    assert_gives(mine_closed(items[:1]), vocabulary, itemsets(ROWS[:1]))
+    assert_gives(mine_closed(items[4:6]), vocabulary, itemsets(ROWS[4:6]))
     assert_gives(mine_closed(items.clear()), vocabulary, [])
     assert_gives(mine_closed(items, multiset=True), vocabulary, itemsets(ROWS, multiset=True))
     chosen = mine_closed(items, containing=vocabulary[2:], ignore=vocabulary[:1])

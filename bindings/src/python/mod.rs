@@ -1,5 +1,6 @@
 //! The module `polars_itemsets._native`.
 
+mod batches;
 mod capsule;
 mod categories;
 mod errors;
@@ -17,6 +18,8 @@ mod supports;
 
 #[pyo3::pymodule]
 mod _native {
+    #[pymodule_export]
+    use super::batches::{item_places, item_supports, reduced_rows};
     #[pymodule_export]
     use super::categories::distinct_items;
     #[pymodule_export]

@@ -10,7 +10,7 @@ import polars as pl
 from polars_itemsets._cluster import counting
 from polars_itemsets._cluster.scheduling import check_client
 from polars_itemsets._engine.options import Column, CountOptions, Options, SpectrumOptions, shows
-from polars_itemsets._engine.request import Request
+from polars_itemsets._engine.reading import read_request
 from polars_itemsets._input.frames import Data
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def closed_spectrum(
     """
     checked = Options.of("closed_spectrum", SpectrumOptions, options)
     check_client(client)
-    request = Request.of(data, items, checked, _SPECTRUM_COLUMNS)
+    request = read_request(data, items, checked, _SPECTRUM_COLUMNS, client=client)
     with checked.run() as run:
         return counting.spectrum(request, client, run)
 
@@ -72,7 +72,7 @@ def count_closed(
     """
     checked = Options.of("count_closed", CountOptions, options)
     check_client(client)
-    request = Request.of(data, items, checked)
+    request = read_request(data, items, checked, client=client)
     with checked.run() as run:
         return counting.count("closed", request, client, run)
 
@@ -107,6 +107,6 @@ def estimate_closed(
     checked = replace(Options.of("estimate_closed", CountOptions, options), threads=1)
     with checked.run() as run:
         itemsets, size, exact, miner = (
-            Request.of(data, items, checked).job("closed", run).estimate(run)
+            read_request(data, items, checked).job("closed", run).estimate(run)
         )
     return Estimate(round(itemsets), round(size), exact, miner)

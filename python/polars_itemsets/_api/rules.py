@@ -8,7 +8,7 @@ import polars as pl
 
 from polars_itemsets import _native
 from polars_itemsets._engine.options import Column, Options, RuleOptions, shows
-from polars_itemsets._engine.request import Request
+from polars_itemsets._engine.reading import read_request
 from polars_itemsets._input.frames import Data
 
 _COLUMNS = ("antecedent", "consequent", "support", "confidence", "lift", "leverage", "conviction")
@@ -55,7 +55,7 @@ def mine_rules(
     12
     """
     checked = Options.of("mine_rules", RuleOptions, options)
-    request = Request.of(data, items, checked, _COLUMNS)
+    request = read_request(data, items, checked, _COLUMNS)
     with checked.run() as run:
         job = request.job("closed", run)
         return request.frame(_native.rules(job, checked.sent_in("rules"), run))

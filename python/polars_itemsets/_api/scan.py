@@ -12,7 +12,8 @@ from polars.io.plugins import register_io_source
 
 from polars_itemsets._engine.mining import ItemsetReader
 from polars_itemsets._engine.options import Column, Options, ScanOptions, shows
-from polars_itemsets._input.frames import Data, as_frame
+from polars_itemsets._engine.reading import kept_and_empty
+from polars_itemsets._input.frames import Data
 
 
 @contextmanager
@@ -49,9 +50,9 @@ def scan_closed(
     [(['a'], 3, 1)]
     """
     checked = Options.of("scan_closed", ScanOptions, options)
-    frame = as_frame(data)
+    frame, empty = kept_and_empty(data, items, checked)
     # A search of no rows gives the schema, and raises now what can be known now.
-    with ItemsetReader("closed", frame.clear(), items, checked) as nothing:
+    with ItemsetReader("closed", empty, items, checked) as nothing:
         schema = nothing.schema
 
     def source(

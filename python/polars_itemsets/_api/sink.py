@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Unpack
 
 import polars as pl
 
+from polars_itemsets._cluster.fingerprint import fingerprint_of_parts
 from polars_itemsets._cluster.folder import folder_path
 from polars_itemsets._cluster.scheduling import check_client
 from polars_itemsets._cluster.writing import sink
 from polars_itemsets._engine.options import Column, Options, ScanOptions, shows
-from polars_itemsets._engine.request import Request
+from polars_itemsets._engine.reading import read_request
 from polars_itemsets._input.frames import Data
 
 if TYPE_CHECKING:
@@ -62,6 +63,6 @@ def sink_closed(
     checked = Options.of("sink_closed", ScanOptions, options)
     place = folder_path(path)
     check_client(client)
-    request = Request.of(data, items, checked)
+    request = read_request(data, items, checked, client=client, digest=fingerprint_of_parts)
     with checked.run() as run:
         return sink(request, place, client, run)

@@ -10,6 +10,7 @@ import polars.selectors as cs
 from polars_itemsets import _native
 from polars_itemsets._engine.option_types import require_type
 from polars_itemsets._engine.options import Column, Options, SupportOptions, shows
+from polars_itemsets._engine.reading import read_request
 from polars_itemsets._engine.request import Request
 from polars_itemsets._input.frames import Data
 from polars_itemsets._input.itemsets import ITEMSET, itemsets_frame
@@ -60,7 +61,7 @@ def count_support(
     asked = itemsets_frame(itemsets)
     added = [name, *["rows"] * (checked.row_ids is not False)]
     _refuse_taken(added, asked.columns)
-    request = Request.of(data, items, checked, [ITEMSET, name])
+    request = read_request(data, items, checked, [ITEMSET, name])
     keys, lists, list_of_group = _questions(request, asked)
 
     # With groups, the answers are put in order and the itemsets repeated, which takes copies.

@@ -13,6 +13,7 @@ from polars_itemsets._cluster.scheduling import running
 from polars_itemsets._cluster.tasks import Outcome, Part, PicklableJob, TaskRun
 from polars_itemsets._engine.options import Kind
 from polars_itemsets._engine.request import Request
+from polars_itemsets._input.batches import Merger
 from polars_itemsets._runtime.run import Run
 
 if TYPE_CHECKING:
@@ -60,16 +61,8 @@ def _spectrum_of_part(part: Part, job: PicklableJob, run: TaskRun) -> Outcome:
 
 
 def _summed(spectra: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    def merge(held: list[pl.DataFrame]) -> pl.DataFrame:
-        cell = [name for name in ("group", "length", "support") if name in held[0].columns]
-        return pl.concat(held).group_by(cell).sum().sort(cell).select(held[0].columns)
+    def merge(held: pl.DataFrame) -> pl.DataFrame:
+        cell = [name for name in ("group", "length", "support") if name in held.columns]
+        return held.group_by(cell).sum().sort(cell).select(held.columns)
 
-    held, rows = [], 0
-    for cells in spectra:
-        held.append(cells)
-        rows += cells.height
-        # Merging whenever the rows have doubled keeps time and memory in line with the result.
-        if rows > 2 * held[0].height:
-            held = [merge(held)]
-            rows = held[0].height
-    return merge(held)
+    return Merger(merge, spectra).merged()

@@ -94,9 +94,10 @@ class Folder:
         earlier = self._earlier(manifest)
         staging.publish(_UNFINISHED, lambda file: file.write(_UNFINISHED_TEXT))
         if earlier is not None and not earlier.has_cut_of(manifest):
-            # Another build finished it, and it has been damaged since. No part of ours would
-            # fill the gap, so all are written anew. `_SUCCESS` stays until the manifest is ours,
-            # so that a call that is killed here is not taken for that build's unfinished one.
+            # Its parts are of another search, as when another build finished it and it has been
+            # damaged since. None of ours would fill a gap, so all are written anew. `_SUCCESS`
+            # stays until the manifest is ours, so that a call that is killed here is not taken
+            # for that build's unfinished one.
             for part in self._parts(earlier):
                 part.unlink(missing_ok=True)
             self._sync()
@@ -140,6 +141,8 @@ class Folder:
         """The folder's manifest, unless it is that of a run which another build may yet resume."""
         earlier = self._manifest()
         if earlier is None or earlier.has_cut_of(ours) or _FINISHED in self._names():
+            return earlier
+        if earlier.was_read_otherwise(ours):
             return earlier
         raise ValueError(
             f"the folder {self._path} was left unfinished by another build, {earlier.writer}, "

@@ -16,6 +16,7 @@ from polars_itemsets import _native
 from polars_itemsets._cluster.fingerprint import fingerprint
 from polars_itemsets._engine.option_types import Items, KeyColumns
 from polars_itemsets._engine.options import DECLARED, ScanOptions, taken_by
+from polars_itemsets._engine.reading.reduction import ReducedRequest
 from polars_itemsets._engine.request import Request
 from polars_itemsets._runtime.errors import Message, Option
 
@@ -33,10 +34,14 @@ class Identity:
     repeats: str
     """The fingerprint of `containing` with the repeats that count, which the other leaves out."""
     empty: pl.DataFrame
+    is_reduced: bool
+    """Whether the input was reduced as it was read. That changes the search but not its result."""
 
     @classmethod
     def of(cls, request: Request, empty: pl.DataFrame) -> Identity:
-        given, options, fingerprints = request.options, {}, {"items": fingerprint([request.items])}
+        as_read = request.fingerprint if isinstance(request, ReducedRequest) else None
+        given, options = request.options, {}
+        fingerprints = {"items": as_read or fingerprint([request.items])}
         for name, declared in taken_by(ScanOptions).items():
             if not declared.decides_result:
                 continue
@@ -47,7 +52,7 @@ class Identity:
         repeats = (
             given.containing.sort() if given.multiset and given.containing is not None else None
         )
-        return cls(options, fingerprints, fingerprint([repeats]), empty)
+        return cls(options, fingerprints, fingerprint([repeats]), empty, as_read is not None)
 
 
 def _hashed(request: Request, name: str) -> list[pl.Series | None]:
@@ -74,6 +79,7 @@ class Manifest:
             "fingerprints": identity.fingerprints,
             "repeats": identity.repeats,
             "options": identity.options,
+            "reduced": identity.is_reduced,
             "parts": parts,
         }
         schema = identity.empty.schema
@@ -122,9 +128,14 @@ class Manifest:
 
     def has_cut_of(self, other: Manifest) -> bool:
         """Parts name places in the search, so those of two builds or two cuts must never mix."""
-        return all(
-            self.record.get(key) == other.record.get(key) for key in ("version", "build", "parts")
-        )
+        return self._agrees(other, "version", "build", "reduced", "parts")
+
+    def was_read_otherwise(self, other: Manifest) -> bool:
+        """Whether one build wrote both, from input that it reduced and from input that it held."""
+        return self._agrees(other, "version", "build") and not self._agrees(other, "reduced")
+
+    def _agrees(self, other: Manifest, *keys: str) -> bool:
+        return all(self.record.get(key) == other.record.get(key) for key in keys)
 
     def differences(self, given: Identity) -> Iterator[Message]:
         """An option that a folder lacks came after it was written, and so had its default."""

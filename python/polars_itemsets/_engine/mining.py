@@ -9,6 +9,7 @@ import polars as pl
 
 from polars_itemsets import _native
 from polars_itemsets._engine.options import Column, Kind, Options
+from polars_itemsets._engine.reading import read_request
 from polars_itemsets._engine.request import ITEMSET_COLUMNS, Request
 from polars_itemsets._input.frames import Data
 from polars_itemsets._runtime.run import Run
@@ -21,7 +22,7 @@ def mine(kind: Kind, data: Data, items: Column | None, options: Options, run: Ru
 
 def _request(kind: Kind, data: Data, items: Column | None, options: Options) -> Request:
     columns = [*ITEMSET_COLUMNS, *["closure"] * (kind == "generators")]
-    return Request.of(data, items, options, columns)
+    return read_request(data, items, options, columns, kind=kind)
 
 
 class ItemsetReader:

@@ -7,6 +7,7 @@ from typing import Any, Protocol, TypeAlias
 
 import polars as pl
 
+from polars_itemsets._input.batches import Batches
 from polars_itemsets._input.lists import ITEMS as ITEMS
 from polars_itemsets._input.lists import TEXT_BYTES, regroup
 from polars_itemsets._runtime.errors import Option, OptionError
@@ -21,16 +22,28 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
+class DaskFrame(Protocol):
+    """A DataFrame or Series of Dask."""
+
+    def __dask_graph__(self) -> Any: ...
+
+
 Rows: TypeAlias = Sequence[Collection[Any] | None]
-Data: TypeAlias = pl.DataFrame | pl.LazyFrame | pl.Series | ArrowStream | Rows
+Data: TypeAlias = pl.DataFrame | pl.LazyFrame | pl.Series | ArrowStream | Rows | DaskFrame | Batches
 
 
-def as_frame(data: Data) -> pl.DataFrame | pl.LazyFrame:
+def is_partitioned(data: object) -> bool:
+    return hasattr(type(data), "__dask_graph__") and hasattr(type(data), "map_partitions")
+
+
+def as_frame(data: Any) -> pl.DataFrame | pl.LazyFrame:
     """A frame of `data`, lazy if that is. A column that has no name is called `items`."""
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
         return data
     if isinstance(data, list | tuple):
         return _from_rows(data)
+    if is_partitioned(data):
+        raise TypeError("only rows to mine may be a Dask DataFrame; call .compute() on this one")
     if hasattr(data, "to_frame") and not hasattr(data, "__arrow_c_stream__"):
         data = pl.Series(data)  # A Series of pandas 2 has no Arrow stream.
     if not hasattr(data, "__arrow_c_stream__"):
@@ -61,8 +74,14 @@ def exportable(column: pl.Series) -> pl.Series:
         column = column.arr.to_list()  # The import of these panics.
     while isinstance(dtype, pl.List | pl.Array):
         dtype = dtype.inner
-    is_at_risk = isinstance(dtype, pl.Categorical | pl.Enum | pl.BaseExtension)
-    return column.gather(pl.int_range(column.len(), eager=True)) if is_at_risk else column
+    if isinstance(dtype, pl.Struct | pl.Map):
+        return column.rechunk()  # A chunk without values exports its Enums without categories.
+    if not isinstance(dtype, pl.Categorical | pl.Enum | pl.BaseExtension):
+        return column
+    if column.len() == 1:
+        # Polars makes a scalar of one row, and panics if that holds text of an extension type.
+        return pl.concat([column, column]).gather([0, 1]).slice(0, 1)
+    return column.gather(pl.int_range(column.len(), eager=True))
 
 
 def require_columns(schema: Collection[str], argument_name: str, names: Iterable[str]) -> None:

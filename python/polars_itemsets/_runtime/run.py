@@ -42,25 +42,32 @@ class Run:
         if self.miner == "auto":
             self.miner = miner
 
+    def report_rows(self, step: str, rows: int) -> None:
+        """For the steps before a search, which have a run of their own."""
+        text = f"{step} {rows:,} rows"
+        if self.report is not None and self._has_bar(desc=text, bar_format="{desc} {elapsed}"):
+            self._bar.set_description_str(text, refresh=False)
+            self._bar.update()
+
     def _report(self, share: float, itemsets: int) -> None:
+        text = f"{itemsets:,} itemsets"
+        layout = "mining {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
+        if self._has_bar(total=1.0, initial=share, postfix=text, bar_format=layout):
+            self._bar.set_postfix_str(text, refresh=False)
+            self._bar.update(share - self._bar.n)
+
+    def _has_bar(self, **looks: Any) -> bool:
+        """Puts one up if it is due."""
         if self._bar is None:
             is_due = time.monotonic() - self._start > _QUIET_SECONDS and _is_watched()
             if not (self._forced or is_due):
-                return
+                return False
             from tqdm import tqdm
 
             # tqdm's monitor is a thread that would outlive the call.
             bar_type = type("Bar", (tqdm,), {"monitor_interval": 0})
-            self._bar = bar_type(
-                total=1.0,
-                initial=share,
-                postfix=f"{itemsets:,} itemsets",
-                bar_format="mining {percentage:3.0f}%|{bar}| {elapsed}{postfix}",
-                miniters=0,
-                leave=False,
-            )
-        self._bar.set_postfix_str(f"{itemsets:,} itemsets", refresh=False)
-        self._bar.update(share - self._bar.n)
+            self._bar = bar_type(miniters=0, leave=False, **looks)
+        return True
 
 
 def _is_watched() -> bool:

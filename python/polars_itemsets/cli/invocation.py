@@ -1,6 +1,9 @@
 """One run of a command: its data, its arguments for the Python function, and its summary."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
@@ -8,8 +11,11 @@ import polars as pl
 
 from polars_itemsets._engine.option_types import Columns, IdColumn, Items, NumberColumn
 from polars_itemsets._engine.options import DECLARED
+from polars_itemsets._input.batches import Batches, Merger
 from polars_itemsets._input.files import read_transactions
+from polars_itemsets._input.files.batched import batches_of
 from polars_itemsets._input.files.numbers import quantities
+from polars_itemsets._input.files.options import ReadOptions
 from polars_itemsets._input.frames import ITEMS
 from polars_itemsets._runtime.errors import DataError, ExplainedError, Option, OptionError
 from polars_itemsets.cli.flags import READING
@@ -35,26 +41,41 @@ class Invocation:
         if self._quiet:
             self.arguments["progress"] = False
         reading = {name: value for name, value in options.items() if name in READING}
-        self.data = _read(file, reading, _columns_to_carry(self.arguments))
+        rows = _read(file, reading, _columns_to_carry(self.arguments))
+        empty = rows.empty if isinstance(rows, Batches) else rows.clear()
+        self._rows, self._items = 0, Merger(pl.Series.unique, [_items_in(empty)])
 
         for name, value in self.arguments.items():
             match DECLARED[name].type:
                 case IdColumn() if value == "":
                     self.arguments[name] = True
                 case Items():
-                    self.arguments[name] = _typed_items(name, value, self.data[ITEMS])
-                case NumberColumn(whole=whole):
-                    self.data = self.data.with_columns(_numbers(name, self.data[value], whole))
+                    self.arguments[name] = _typed_items(name, value, empty[ITEMS])
+        self.data = rows.map(self._prepared) if isinstance(rows, Batches) else self._prepared(rows)
+
+    def _prepared(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """All rows pass through here once, whole or in batches."""
+        if not self._quiet:
+            self._rows += rows.height
+            self._items.add(_items_in(rows))
+        for name, value in self.arguments.items():
+            if isinstance(option_type := DECLARED[name].type, NumberColumn):
+                rows = rows.with_columns(_numbers(name, rows[value], option_type.whole))
+        return rows
 
     def report(self, summary: Summary) -> None:
         """Say on standard error what was read and found."""
         if self._quiet:
             return
-        items = self.data[ITEMS].explode().drop_nulls().n_unique()
+        items = len(self._items.merged())
         result = ("" if summary.exact else "about ") + _counted(summary.number, summary.noun)
-        parts = [_counted(self.data.height, "row"), _counted(items, "item"), result, summary.miner]
+        parts = [_counted(self._rows, "row"), _counted(items, "item"), result, summary.miner]
         seconds = time.perf_counter() - self._start
         click.echo(", ".join([*filter(None, parts), f"{seconds:.2f} s"]), err=True)
+
+
+def _items_in(rows: pl.DataFrame) -> pl.Series:
+    return rows[ITEMS].explode().drop_nulls().unique()
 
 
 def _counted(number: int, noun: str) -> str:
@@ -72,10 +93,29 @@ def _columns_to_carry(arguments: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def _read(file: str, reading: dict[str, Any], carried: dict[str, str]) -> pl.DataFrame:
-    keep = (*reading.pop("keep", ()), *carried)
+def _read(file: str, reading: dict[str, Any], carried: dict[str, str]) -> pl.DataFrame | Batches:
+    reading["keep"] = (*reading.get("keep", ()), *carried)
+    with _explained(file, carried):
+        path, options = Path(file).expanduser(), ReadOptions.of(**reading)
+        data = (file != "-" and batches_of(path, options)) or read_transactions(file, **reading)
+    columns = data.empty.columns if isinstance(data, Batches) else data.columns
+    for column, name in carried.items():
+        if column not in columns:
+            raise OptionError("{0} takes a column's name, such as column_{1}", Option(name), column)
+    if isinstance(data, pl.DataFrame):
+        return data
+
+    def frames(batches: Batches) -> Iterator[pl.DataFrame]:
+        with _explained(file, carried):
+            yield from batches.frames
+
+    return Batches(data.empty, frames(data))
+
+
+@contextmanager
+def _explained(file: str, carried: dict[str, str]) -> Iterator[None]:
     try:
-        data = read_transactions(file, keep=keep, **reading)
+        yield
     except OptionError as error:
         # The reader got these columns as `keep`, but the user named them with another option.
         for value in error.message.values:
@@ -85,10 +125,6 @@ def _read(file: str, reading: dict[str, Any], carried: dict[str, str]) -> pl.Dat
     except ValueError as error:
         cause = error.message if isinstance(error, ExplainedError) else error
         raise DataError("{0}: {1}", "standard input" if file == "-" else file, cause) from None
-    for column, name in carried.items():
-        if column not in data.columns:
-            raise OptionError("{0} takes a column's name, such as column_{1}", Option(name), column)
-    return data
 
 
 def _numbers(name: str, column: pl.Series, whole: bool) -> pl.Series:

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from polars_itemsets._cluster import counting
+from polars_itemsets._cluster.fingerprint import fingerprint_of_parts
 from polars_itemsets._cluster.folder import folder_path
 from polars_itemsets._cluster.writing import sink
 from polars_itemsets._engine.mining import ItemsetReader, mine
 from polars_itemsets._engine.options import Kind, Options
-from polars_itemsets._engine.request import Request
+from polars_itemsets._engine.reading import read_request
 from polars_itemsets._input.frames import ITEMS
 from polars_itemsets._runtime.errors import Message, ResultTooLargeError
 from polars_itemsets.cli import formats
@@ -54,7 +55,7 @@ def write_streaming(call: Invocation, kind: Kind, format: str, out: Output) -> S
 
 def count(call: Invocation, kind: Kind) -> Summary:
     """Count itemsets without keeping them."""
-    request = Request.of(call.data, ITEMS, Options(**call.arguments))
+    request = read_request(call.data, ITEMS, Options(**call.arguments), kind=kind)
     with _cluster(call.scheduler) as client, request.options.run() as run:
         return Summary(counting.count(kind, request, client, run), miner=run.miner)
 
@@ -62,7 +63,7 @@ def count(call: Invocation, kind: Kind) -> Summary:
 def to_folder(call: Invocation, folder: str) -> Summary:
     """Write Parquet parts, or the ones that an earlier run left to do."""
     path = folder_path(folder, "output")
-    request = Request.of(call.data, ITEMS, Options(**call.arguments))
+    request = read_request(call.data, ITEMS, Options(**call.arguments), digest=fingerprint_of_parts)
     with _cluster(call.scheduler) as client, request.options.run() as run:
         parts = sink(request, path, client, run)
     return Summary(parts.select(pl.len()).collect().item(), miner=run.miner)

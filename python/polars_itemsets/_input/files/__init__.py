@@ -6,38 +6,12 @@ import polars as pl
 
 from polars_itemsets._input.files import cxt, fimi
 from polars_itemsets._input.files.delimited import read_delimited
+from polars_itemsets._input.files.formats import format_of_content, format_of_text
 from polars_itemsets._input.files.layouts import Roles
-from polars_itemsets._input.files.options import (
-    FORMATS,
-    Column,
-    Format,
-    Layout,
-    ReadOptions,
-)
-from polars_itemsets._input.files.source import Source, ending, load, plain_text
+from polars_itemsets._input.files.options import Column, Format, Layout, ReadOptions
+from polars_itemsets._input.files.source import Source, load, plain_text
 from polars_itemsets._input.files.typed import read_typed
 from polars_itemsets._runtime.errors import Option, OptionError
-
-_BY_ENDING: dict[str, Format] = {
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".tab": "tsv",
-    ".fimi": "fimi",
-    ".spmf": "spmf",
-    ".cxt": "cxt",
-    ".parquet": "parquet",
-    ".pq": "parquet",
-    ".arrow": "arrow",
-    ".ipc": "arrow",
-    ".feather": "arrow",
-    ".ndjson": "ndjson",
-    ".jsonl": "ndjson",
-}
-_BY_START: dict[bytes, Format] = {
-    b"PAR1\x15": "parquet",
-    b"ARROW1\0": "arrow",
-    b"\xff\xff\xff\xff": "arrow",
-}
 
 
 def read_transactions(
@@ -107,29 +81,25 @@ def read_transactions(
     >>> read_transactions(file, id="bill", item="drink").rows()
     [('007', ['tea', 'gin'])]
     """
-    ids = _as_tuple(id)
-    options = ReadOptions(
-        layout=layout or ("long" if ids and item is not None else None),
-        id=ids,
+    options = ReadOptions.of(
+        layout=layout,
+        id=id,
         item=item,
         quantity=quantity,
-        keep=_as_tuple(keep),
-        columns=None if columns is None else _as_tuple(columns),
+        keep=keep,
+        columns=columns,
         counts=counts,
         has_header=has_header,
         separator=separator,
+        skip_lines=skip_lines,
+        encoding=encoding,
+        format=format,
     )
-    if format is not None and format not in FORMATS:
-        raise OptionError("{format} must be one of {0}, not {1!r}", ", ".join(FORMATS), format)
-    if not isinstance(skip_lines, int) or skip_lines < 0:
-        raise OptionError("{skip_lines} must be a whole number from 0, not {0!r}", skip_lines)
-
     content = load(path, encoding)
-    by_start = (found for start, found in _BY_START.items() if content.startswith(start))
-    format = format or next(by_start, None) or _BY_ENDING.get(ending(path))
+    format = format or format_of_content(content, path)
     if format not in ("parquet", "arrow"):
         content = plain_text(content, encoding, skip_lines)
-        format = format or _text_format(content, options)
+        format = format or format_of_text(content, options)
 
     if format in ("parquet", "arrow", "ndjson"):
         return read_typed(content, format, options)
@@ -141,18 +111,3 @@ def read_transactions(
     rows = fimi.read_unlabelled(content) if format is None else readers[format](content)
     Roles.of(rows.columns, options)  # These formats keep every column, but `keep` may name others.
     return rows
-
-
-def _as_tuple(columns: Column | Sequence[Column] | None) -> tuple[Column, ...]:
-    if columns is None:
-        return ()
-    return (columns,) if isinstance(columns, str | int) else tuple(columns)
-
-
-def _text_format(text: bytes, options: ReadOptions) -> Format | None:
-    """The format of text whose name does not tell it. None stands for lines of words."""
-    if text[:4096].lstrip().startswith((b'{"', b'{ "', b'["')):
-        return "ndjson"
-    if options.given():
-        return "csv"
-    return "cxt" if cxt.HEADER.match(text[:4096]) else None

@@ -1,8 +1,11 @@
 """FIMI and SPMF files: a row a line, with spaces between its items."""
 
+from collections.abc import Callable, Iterable, Iterator
+
 import polars as pl
 
 from polars_itemsets import _native
+from polars_itemsets._input.batches import Batches
 from polars_itemsets._input.files.options import LAYOUT_CHOICES, ambiguous, excerpt
 from polars_itemsets._input.files.pieces import (
     affordable,
@@ -57,9 +60,61 @@ def read_spmf(text: bytes) -> pl.DataFrame:
 
 def read_unlabelled(text: bytes) -> pl.DataFrame:
     """Text that nothing marks as a table: FIMI or SPMF, unless it may well be something else."""
-    # A sequence database of SPMF is all integers too, but its lines end in -2.
-    if b"-" not in text and (numbers := _integers(text)) is not None:
+    if (numbers := _unsigned_integers(text)) is not None:
         return numbers
+    return read_spmf(text) if _is_spmf([text]) else read_fimi(text)
+
+
+def batches_of_rows(read: Callable[[], Iterator[bytes]], *, is_labelled: bool) -> Batches | None:
+    """What `read_fimi` or `read_unlabelled` makes of the pieces that `read` gives. None for SPMF.
+
+    One word anywhere makes all items text, so the pieces are looked through first.
+    """
+
+    def is_all(numbers_of: Callable[[bytes], pl.DataFrame | None]) -> bool:
+        return all(numbers_of(piece) is not None for piece in read())
+
+    def numbers(piece: bytes) -> pl.DataFrame:
+        if (rows := _integers(piece)) is None:
+            raise ValueError("the file changed while it was read")
+        return rows
+
+    is_plain = not is_labelled and is_all(_unsigned_integers)
+    if not (is_labelled or is_plain) and _is_spmf(read()):
+        return None
+    if is_plain or is_all(_integers):
+        return Batches(numbers(b""), map(numbers, read()))
+    return Batches(_words(b"a", _WORDS).clear(), (_words(piece, _WORDS) for piece in read()))
+
+
+def _unsigned_integers(text: bytes) -> pl.DataFrame | None:
+    """A sequence database of SPMF is all integers too, but its lines end in -2."""
+    return None if b"-" in text else _integers(text)
+
+
+def _is_spmf(texts: Iterable[bytes]) -> bool:
+    """Whether the pieces of an unlabelled file are SPMF and not FIMI. Raises if neither is sure."""
+    start, signs = b"", []
+    for text in texts:
+        start = start or text
+        signs.append(_signs(text))
+    has = pl.concat(signs).select(pl.all().any()).row(0, named=True)
+    if (has["rows"] and not has["words"]) or has["spmf"]:
+        return True
+    if has["table"] or (has["tabs"] and has["spaces"]):
+        raise ambiguous(
+            start,
+            "it is not clear what separates the items of this file",
+            Message(
+                "  {0}        spaces do, and nothing else\n{1}",
+                Option("format", "fimi"),
+                LAYOUT_CHOICES,
+            ),
+        )
+    return False
+
+
+def _signs(text: bytes) -> pl.DataFrame:
     signs = _lines(text).select(
         rows=_IS_SPMF_ROW.any(),
         words=(_IS_SPMF_ROW & ~_line.str.contains(_SPMF_ROW)).any(),
@@ -71,20 +126,7 @@ def read_unlabelled(text: bytes) -> pl.DataFrame:
         tabs=_line.str.contains("\t", literal=True).any(),
         spaces=_line.str.contains(" ", literal=True).any(),
     )
-    has = signs.collect().row(0, named=True)
-    if (has["rows"] and not has["words"]) or has["spmf"]:
-        return read_spmf(text)
-    if has["table"] or (has["tabs"] and has["spaces"]):
-        raise ambiguous(
-            text,
-            "it is not clear what separates the items of this file",
-            Message(
-                "  {0}        spaces do, and nothing else\n{1}",
-                Option("format", "fimi"),
-                LAYOUT_CHOICES,
-            ),
-        )
-    return read_fimi(text)
+    return signs.collect()
 
 
 def _lines(text: bytes) -> pl.LazyFrame:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 from polars_itemsets._runtime.errors import Message, Option, OptionError, OptionTypeError
 
@@ -25,6 +25,7 @@ LAYOUT_CHOICES = Message(
     TABLE_CHOICES,
 )
 
+_FOR_ANY_FILE = ("keep", "skip_lines", "encoding", "format")
 _LAYOUTS_THAT_TAKE = {
     "item": ("long", "baskets"),
     "quantity": ("long",),
@@ -35,17 +36,30 @@ _LAYOUTS_THAT_TAKE = {
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The arguments of `read_transactions` that describe a table."""
+    """The arguments of `read_transactions`."""
 
-    layout: Layout | None
-    id: Sequence[Column]
-    item: Column | None
-    quantity: Column | None
-    keep: Sequence[Column]
-    columns: Sequence[Column] | None
-    counts: bool
-    has_header: bool | None
-    separator: str | None
+    layout: Layout | None = None
+    id: Sequence[Column] = ()
+    item: Column | None = None
+    quantity: Column | None = None
+    keep: Sequence[Column] = ()
+    columns: Sequence[Column] | None = None
+    counts: bool = False
+    has_header: bool | None = None
+    separator: str | None = None
+    skip_lines: int = 0
+    encoding: str = "utf-8"
+    format: Format | None = None
+
+    @classmethod
+    def of(cls, **given: Any) -> "ReadOptions":
+        """From the arguments as callers may write them."""
+        given |= {name: _as_tuple(given.get(name)) for name in ("id", "keep")}
+        if given.get("columns") is not None:
+            given["columns"] = _as_tuple(given["columns"])
+        if given["id"] and given.get("item") is not None:
+            given["layout"] = given.get("layout") or "long"
+        return cls(**given)
 
     def __post_init__(self) -> None:
         if self.layout is not None and self.layout not in LAYOUTS:
@@ -67,10 +81,15 @@ class ReadOptions:
             raise OptionError(
                 "{separator} must be one ASCII character other than a quote, not {0!r}", separator
             )
+        if self.format is not None and self.format not in FORMATS:
+            choices = ", ".join(FORMATS)
+            raise OptionError("{format} must be one of {0}, not {1!r}", choices, self.format)
+        if not isinstance(lines := self.skip_lines, int) or lines < 0:
+            raise OptionError("{skip_lines} must be a whole number from 0, not {0!r}", lines)
 
     def given(self) -> list[str]:
         """The options that say that the file is a table."""
-        return [name for name in vars(self) if name != "keep" and self._has(name)]
+        return [name for name in vars(self) if name not in _FOR_ANY_FILE and self._has(name)]
 
     def column_names(self) -> list[str]:
         """The columns that were given by name."""
@@ -82,6 +101,12 @@ class ReadOptions:
     def _has(self, name: str) -> bool:
         value = getattr(self, name)
         return value is not None and value is not False and value != ()
+
+
+def _as_tuple(columns: Column | Sequence[Column] | None) -> tuple[Column, ...]:
+    if columns is None:
+        return ()
+    return (columns,) if isinstance(columns, str | int) else tuple(columns)
 
 
 def ambiguous(text: bytes, doubt: str, choices: Message) -> OptionError:

@@ -36,6 +36,19 @@ def pieces(text: bytes, *, quoted: bool = False) -> Iterator[bytes]:
         start = end
 
 
+def whole_lines(parts: Iterable[bytes]) -> Iterator[bytes]:
+    """Text that comes in `parts`, in pieces that end where lines do."""
+    begun: list[bytes] = []
+    for part in parts:
+        end = part.rfind(b"\n") + 1
+        if end:
+            yield b"".join([*begun, part[:end]])
+            begun = []
+        begun.append(part[end:])
+    if any(begun):
+        yield b"".join(begun)
+
+
 def joined(parts: Iterable[bytes], what: str) -> bytes:
     """All `parts`, as long as there is room for as much again, which reading them will take."""
     whole, checked = io.BytesIO(), 0

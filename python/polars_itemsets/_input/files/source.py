@@ -6,6 +6,7 @@ import io
 import sys
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any, TypeAlias, cast
@@ -18,6 +19,8 @@ from polars_itemsets._input.files.pieces import (
 from polars_itemsets._runtime.errors import DataError, Option, OptionError, OptionTypeError
 
 Source: TypeAlias = str | PathLike[str] | IO[bytes] | IO[str]
+
+_ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def load(source: Source, encoding: str) -> bytes:
@@ -34,14 +37,20 @@ def load(source: Source, encoding: str) -> bytes:
         raise OptionTypeError(
             "{path} must be a path or an open file, not {0}", type(source).__name__
         )
-    if not content.startswith(b"\x1f\x8b"):
-        return content
-    try:
-        return joined(
-            _parts(gzip.GzipFile(fileobj=io.BytesIO(content)).read), "the unpacked gzip data"
-        )
-    except (OSError, EOFError, zlib.error) as error:
-        raise ValueError(f"the gzip data is damaged or cut short: {error}") from None
+    with unpacked(io.BytesIO(content)) as (plain, is_packed):
+        return joined(_parts(plain.read), "the unpacked gzip data") if is_packed else content
+
+
+@contextmanager
+def unpacked(file: IO[bytes]) -> Iterator[tuple[IO[bytes], bool]]:
+    """The content of `file`, and whether that was gzipped. Leaving the context closes `file`."""
+    with file:
+        is_packed = file.read(2) == b"\x1f\x8b"
+        file.seek(0)
+        try:
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if is_packed else file, is_packed
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise ValueError(f"the gzip data is damaged or cut short: {error}") from None
 
 
 def ending(source: Source) -> str:
@@ -52,18 +61,25 @@ def ending(source: Source) -> str:
 
 def plain_text(content: bytes, encoding: str, skip_lines: int) -> bytes:
     """UTF-8 without a byte-order mark, whose lines end in a line feed."""
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise ValueError("this is a workbook or a zip archive; save or unpack it as CSV")
-    if encoding == "utf-8" and not skip_lines and all(map(_is_plain, pieces(content))):
+    is_plain = encoding == "utf-8" and not skip_lines and all(map(_is_plain, pieces(content)))
+    if is_plain and not content.startswith(_ARCHIVES):
         return content  # Decoding would copy it.
-    raw = io.BytesIO(content)
+    return joined(text_parts(io.BytesIO(content), encoding, skip_lines), "the text")
+
+
+def text_parts(raw: IO[bytes], encoding: str, skip_lines: int) -> Iterator[bytes]:
+    """The `plain_text` of a file, in parts that end anywhere."""
+    if raw.read(4).startswith(_ARCHIVES):
+        raise ValueError("this is a workbook or a zip archive; save or unpack it as CSV")
+    raw.seek(0)
     try:
-        return joined(_decoded(io.TextIOWrapper(raw, encoding), skip_lines), "the text")
+        text = io.TextIOWrapper(raw, encoding)
+        yield from _decoded(text, skip_lines)
     except LookupError:
         raise OptionError("{encoding} {0!r} is not one that Python knows", encoding) from None
     except UnicodeDecodeError as error:
         position = raw.tell() - len(error.object) + error.start
-        reason = f"byte {content[position]:#04x} at position {position:,}: {error.reason}"
+        reason = f"byte {error.object[error.start]:#04x} at position {position:,}: {error.reason}"
         raise _not_text(encoding, reason) from None
     except UnicodeError as error:
         raise _not_text(encoding, str(error)) from None

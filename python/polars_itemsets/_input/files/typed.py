@@ -3,9 +3,13 @@
 import io
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import polars as pl
 
+from polars_itemsets._input.batches import Batches, short_read_ahead
 from polars_itemsets._input.files.layouts import Roles, reshape
 from polars_itemsets._input.files.options import (
     TABLE_CHOICES,
@@ -18,26 +22,58 @@ from polars_itemsets._input.files.pieces import (
     joined,
     pieces,
 )
-from polars_itemsets._input.frames import ITEMS, listed
+from polars_itemsets._input.frames import ITEMS, by_name, listed
 from polars_itemsets._input.lists import bytes_each
+from polars_itemsets._input.reshape.shared import by_position
 from polars_itemsets._runtime.errors import Option, OptionError
 from polars_itemsets._runtime.memory import require_memory
 
 
 def read_typed(content: bytes, format: Format, options: ReadOptions) -> pl.DataFrame:
     """The file's list column, or its table reshaped by `options.layout`."""
-    for name in ("separator", "has_header"):
-        if getattr(options, name) is not None:
-            raise OptionError("{0} is for CSV files, and this one is {1}", Option(name), format)
-    try:
+    _refuse_csv_options(format, options)
+    with _explained(format, content):
         table = _read(content, format)
-    except (pl.exceptions.PolarsError, OSError) as error:
-        reason = (format == "ndjson" and _bad_json(content)) or str(error).partition("\n")[0]
-        raise ValueError(f"the file cannot be read as {format}: {reason}") from None
     roles = Roles.of(table.columns, options)
     if options.layout in (None, "baskets"):
         return _with_items(table, roles)
     return reshape(table, roles, options)
+
+
+def batches_of_lists(path: Path, format: Format, options: ReadOptions) -> Batches:
+    """The items and the kept columns of a Parquet or Arrow file that has a list column."""
+    _refuse_csv_options(format, options)
+    scan = pl.scan_parquet if format == "parquet" else pl.scan_ipc
+    with _explained(format):
+        table = scan(path.resolve(), glob=False, hive_partitioning=False)
+        names = table.collect_schema().names()
+        roles = Roles.of(names, options)
+        has_lists = any(dtype in (pl.List, pl.Array) for dtype in table.collect_schema().dtypes())
+        # Rows are read only for the message that shows them.
+        empty = _with_items(table.head(0 if has_lists else 3).collect(), roles)
+    wanted = list(dict.fromkeys([ITEMS, *(name for name in roles.keep if name in empty.columns)]))
+    table = table.rename(dict(zip(names, empty.columns, strict=True)))
+
+    def frames() -> Iterator[pl.DataFrame]:
+        with _explained(format), short_read_ahead():
+            yield from table.select(by_position(empty.columns, wanted)).collect_batches()
+
+    return Batches(by_name(empty, wanted), frames())
+
+
+def _refuse_csv_options(format: Format, options: ReadOptions) -> None:
+    for name in ("separator", "has_header"):
+        if getattr(options, name) is not None:
+            raise OptionError("{0} is for CSV files, and this one is {1}", Option(name), format)
+
+
+@contextmanager
+def _explained(format: Format, content: bytes = b"") -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, OSError) as error:
+        reason = (format == "ndjson" and _bad_json(content)) or str(error).partition("\n")[0]
+        raise ValueError(f"the file cannot be read as {format}: {reason}") from None
 
 
 def _read(content: bytes, format: Format) -> pl.DataFrame:
