@@ -243,8 +243,7 @@ def test_kinds_of_data(make):
 
 
 @pytest.mark.parametrize("dtype", [pl.Int64, pl.String, pl.Float64])
-def test_more_items_than_one_pass_of_the_encoder_reads(dtype):
-    # Close together at first, so that the encoder must start again when they spread.
+def test_items_that_spread_only_at_the_end(dtype):
     at = pl.int_range(200_000)
     last = pl.when(at < 199_990).then(at % 1000 + 10).otherwise(at * 2**33)
     frame = pl.select(items=pl.concat_list(last.cast(dtype), (at % 2).cast(dtype)))

@@ -1,9 +1,10 @@
 //! For each type, what tells its values apart and what orders them.
 
 use itemsets_core::{Error, Result};
-use polars_arrow::array::{Array, View};
+use polars_arrow::array::View;
 use polars_arrow::datatypes::{ArrowDataType, PhysicalType};
 
+use super::prefetch::prefetch_once;
 use super::seen::{BATCH, Batch, Ids, NO_ID, Seen};
 use super::table::{BytesTable, Table};
 use super::texts::{Texts, share_their_text};
@@ -42,7 +43,10 @@ fn numbers<'a, B: Bits>(layout: &'a Layout, dtype: &ArrowDataType) -> Option<Ide
             }
             seen.add(&float_key(float).to_be_bytes(), &batch, at)
         };
-        let words = |at: usize| [values[at].into() as u64, (values[at].into() >> 64) as u64];
+        let words = |at: usize| {
+            prefetch_once(values, at + BATCH);
+            [values[at].into() as u64, (values[at].into() >> 64) as u64]
+        };
         if const { size_of::<B>() <= 8 } {
             narrow.identify(batch, ids, |at| [words(at)[0]], add)
         } else {
@@ -83,15 +87,16 @@ fn categoricals(layout: &Layout) -> Option<Identify<'_>> {
 }
 
 fn anything(layout: &Layout) -> Option<Identify<'_>> {
-    let chunks = layout.read(|values: &dyn Array| keys::sorting(values))?;
-    let (mut table, mut key) = (BytesTable::default(), Vec::new());
+    let chunks = layout.read(keys::sorting)?;
+    let (mut table, mut keys) = (BytesTable::default(), Vec::new());
     Some(Box::new(move |batch, seen, ids| {
-        table.begin(&batch)?;
+        let mut spans = [(0, 0); BATCH];
+        keys.clear();
         for at in batch.indices() {
-            key.clear();
-            chunks[batch.chunk](batch.first + at, &mut key);
-            ids[at] = table.id(&key, &batch, at, seen)?;
+            let start = keys.len();
+            chunks[batch.chunk](batch.first + at, &mut keys);
+            spans[at] = (start, keys.len());
         }
-        Ok(())
+        table.identify(batch, seen, ids, |at| &keys[spans[at].0..spans[at].1])
     }))
 }

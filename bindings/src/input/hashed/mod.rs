@@ -5,6 +5,7 @@
 //! from its ids to codes. That is applied as the rows are read.
 
 mod identify;
+mod prefetch;
 mod rank;
 mod seen;
 mod table;

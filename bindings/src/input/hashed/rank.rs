@@ -9,6 +9,8 @@ use crate::input::layout::LIMIT;
 
 /// How many keys are drawn for each part, to find where the parts divide.
 const DRAWS: usize = 64;
+/// So few keys sort quickly whatever their prefixes.
+const FEW: usize = 64;
 
 /// Sorts as its bytes do, mostly without following the pointer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,32 +41,21 @@ pub fn rank(seen: &[Seen], control: &Control) -> Result<(Vec<Vec<u32>>, Vec<usiz
     let workers = Workers::for_work(16 * total, control);
     // What all keys start with, such as "product number ", would make their prefixes equal.
     let model = seen.iter().find(|seen| seen.len() > 0).map_or(&[][..], |seen| seen.key(1));
-    let shared = workers.map(seen.iter(), |seen| shared_start(seen, model, control))?;
-    let shared = shared.into_iter().min().unwrap_or(0);
+    let mut shared = 0;
+    if total > FEW {
+        let lengths = workers.map(seen.iter(), |seen| shared_start(seen, model, control))?;
+        shared = lengths.into_iter().min().unwrap_or(0);
+    }
     let key = |thread: usize, id| Key::new(&seen[thread].key(id)[shared..]);
 
-    let (parts, mut drawn) = (workers.count().min(256), Vec::new());
-    if parts > 1 {
-        for (thread, seen) in seen.iter().enumerate() {
-            let ids = (1..=seen.len()).step_by(total.div_ceil(DRAWS * parts));
-            drawn.extend(ids.map(|id| key(thread, id)));
-        }
-        drawn.sort_unstable();
-    }
-    let borders: Vec<_> = (1..parts).map(|part| drawn[part * drawn.len() / parts]).collect();
-    let part_of = workers.map(0..seen.len(), |thread| {
-        let (mut parts, mut pace) =
-            (with_capacity(seen[thread].len() as _, control)?, control.pace());
-        for id in 1..=seen[thread].len() {
-            pace.advance(4)?;
-            parts.push(borders.partition_point(|border| *border <= key(thread, id)) as u8);
-        }
-        Ok(parts)
-    })?;
+    let parts = workers.count().min(256);
+    let part_of = (parts > 1).then(|| divide(seen, &key, parts, &workers, control)).transpose()?;
     let sorted = workers.map(0..parts, |part| {
         let (mut entries, mut pace) = (with_capacity(total / parts, control)?, control.pace());
-        for (thread, part_of) in part_of.iter().enumerate() {
-            for (id, _) in (1..).zip(part_of).filter(|&(_, &own)| usize::from(own) == part) {
+        for (thread, seen) in seen.iter().enumerate() {
+            let part_of = part_of.as_ref().map(|all| &all[thread][..]);
+            let is_own = |&id: &u32| part_of.is_none_or(|of| of[id as usize - 1] == part as u8);
+            for id in (1..seen.len() + 1).filter(is_own) {
                 pace.advance(4)?;
                 reserve(&mut entries, 1, control)?;
                 entries.push(Entry { key: key(thread, id), thread: thread as u32, id });
@@ -74,6 +65,33 @@ pub fn rank(seen: &[Seen], control: &Control) -> Result<(Vec<Vec<u32>>, Vec<usiz
         Ok((items(&entries).count(), entries))
     })?;
     numbered(seen, &sorted, &workers, control)
+}
+
+/// For each thread, the part of each id from 1. The parts ascend, and are of about one size.
+fn divide<'a>(
+    seen: &[Seen],
+    key: &(impl Fn(usize, u32) -> Key<'a> + Sync),
+    parts: usize,
+    workers: &Workers,
+    control: &Control,
+) -> Result<Vec<Vec<u8>>> {
+    let total: usize = seen.iter().map(|seen| seen.len() as usize).sum();
+    let mut drawn = Vec::new();
+    for (thread, seen) in seen.iter().enumerate() {
+        let ids = (1..=seen.len()).step_by(total.div_ceil(DRAWS * parts));
+        drawn.extend(ids.map(|id| key(thread, id)));
+    }
+    drawn.sort_unstable();
+    let borders: Vec<_> = (1..parts).map(|part| drawn[part * drawn.len() / parts]).collect();
+    workers.map(seen.iter().enumerate(), |(thread, seen)| {
+        let (mut parts, mut pace) = (with_capacity(seen.len() as usize, control)?, control.pace());
+        for id in 1..=seen.len() {
+            pace.advance(4)?;
+            let key = key(thread, id);
+            parts.push(borders.partition_point(|border| *border <= key) as u8);
+        }
+        Ok(parts)
+    })
 }
 
 /// How many bytes at the start of `model` all keys have.

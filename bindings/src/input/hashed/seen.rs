@@ -2,6 +2,7 @@
 
 use itemsets_core::{Control, Error, Result, reserve};
 
+use super::prefetch::prefetch;
 use crate::input::layout::{LIMIT, Layout, Span};
 
 /// An index into a batch is a byte, which needs no check of its bounds.
@@ -101,6 +102,12 @@ impl Seen {
     #[inline]
     pub fn key(&self, id: u32) -> &[u8] {
         &self.keys[self.values[id as usize - 1].0..self.values[id as usize].0]
+    }
+
+    #[inline]
+    pub fn prefetch_key(&self, id: u32) {
+        prefetch(&self.keys, self.values[id as usize - 1].0);
+        prefetch(&self.keys, self.values[id as usize].0);
     }
 
     pub fn position(&self, id: u32) -> usize {

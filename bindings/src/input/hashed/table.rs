@@ -1,14 +1,16 @@
 //! A hash table from keys of a few words to ids, which is asked a batch at a time.
 //!
-//! Nearly every value has been met before, and is in the first slot that is tried. So one loop tries
-//! just that slot for the whole batch. It has no branch that depends on the data, and the processor
-//! overlaps its cache misses. A second loop probes on for the few that were not found.
+//! Nearly every value has been met before, and is in the first slot that is tried. So three loops try
+//! just that slot for the whole batch: one hashes, one reads the slots and one compares. They have
+//! no branch that depends on the data, and each prefetches for the next. A fourth probes on for the
+//! few values that were not found.
 
 use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 use itemsets_core::{Control, Result, reserve, zeroed};
 
+use super::prefetch::prefetch;
 use super::seen::{BATCH, Batch, Ids, NO_ID, Seen};
 
 pub struct Table<const WORDS: usize> {
@@ -53,25 +55,45 @@ impl<const WORDS: usize> Table<WORDS> {
         mut add: impl FnMut(usize) -> Result<u32>,
     ) -> Result<()> {
         self.make_room(batch.items.len(), batch.control)?;
-        let (mut missed, mut misses) = ([0; BATCH], 0);
-        let (slots, entries) = (&self.slots[..], &self.entries[..]);
+        let mut keys = [[0; WORDS]; BATCH];
         for at in batch.indices() {
-            ids[at] = slots[self.home(&key(at))];
+            keys[at] = key(at);
+            let slot = self.home(&keys[at]);
+            prefetch(&self.slots, slot);
+            ids[at] = slot as u32;
+        }
+        let mut missed = [0; BATCH];
+        let misses = self.try_first_slots(batch, &keys, ids, &mut missed);
+        for at in missed[..misses].iter().map(|&at| usize::from(at)) {
+            ids[at] = match self.find(&keys[at], |_| true) {
+                Ok(id) => id,
+                Err(slot) => self.insert(slot, keys[at], add(at)?),
+            };
+        }
+        Ok(())
+    }
+
+    /// Turns the slots in `ids` into ids. Lists the values that were not there, and counts them.
+    #[inline(never)]
+    fn try_first_slots(
+        &self,
+        batch: Batch,
+        keys: &[[u64; WORDS]; BATCH],
+        ids: &mut Ids,
+        missed: &mut [u8; BATCH],
+    ) -> usize {
+        let (slots, entries, mut misses) = (&self.slots[..], &self.entries[..], 0);
+        for at in batch.indices() {
+            ids[at] = slots[ids[at] as usize];
+            prefetch(entries, ids[at] as usize);
         }
         for at in batch.indices() {
             let index = ids[at] as usize;
             ids[at] = entries[index].id;
             missed[misses % BATCH] = at as u8;
-            misses += usize::from((index == 0) | !entries[index].has(&key(at)));
+            misses += usize::from((index == 0) | !entries[index].has(&keys[at]));
         }
-        for at in missed[..misses].iter().map(|&at| usize::from(at)) {
-            let key = key(at);
-            ids[at] = match self.find(&key, |_| true) {
-                Ok(id) => id,
-                Err(slot) => self.insert(slot, key, add(at)?),
-            };
-        }
-        Ok(())
+        misses
     }
 
     #[inline(always)]
@@ -147,18 +169,27 @@ pub struct BytesTable {
 }
 
 impl BytesTable {
-    /// Comes before [`Self::id`] is asked about `batch`.
-    pub fn begin(&mut self, batch: &Batch) -> Result<()> {
-        self.hashes.make_room(batch.items.len(), batch.control)
-    }
-
-    /// The id of the value at the index `at` of `batch`.
-    #[inline]
-    pub fn id(&mut self, key: &[u8], batch: &Batch, at: usize, seen: &mut Seen) -> Result<u32> {
-        let hash = [self.hasher.hash_one(key)];
-        match self.hashes.find(&hash, |id| seen.key(id) == key) {
-            Ok(id) => Ok(id),
-            Err(slot) => Ok(self.hashes.insert(slot, hash, seen.add(key, batch, at)?)),
+    /// Writes the ids of `batch`. `key` takes an index into it.
+    #[inline(always)]
+    pub fn identify<'a>(
+        &mut self,
+        batch: Batch,
+        seen: &mut Seen,
+        ids: &mut Ids,
+        key: impl Fn(usize) -> &'a [u8],
+    ) -> Result<()> {
+        let hash = |at| [self.hasher.hash_one(key(at))];
+        self.hashes.identify(batch, ids, hash, |at| seen.add(key(at), &batch, at))?;
+        batch.indices().for_each(|at| seen.prefetch_key(ids[at]));
+        for at in batch.indices() {
+            // Two keys may have one hash.
+            if seen.key(ids[at]) != key(at) {
+                ids[at] = match self.hashes.find(&hash(at), |id| seen.key(id) == key(at)) {
+                    Ok(id) => id,
+                    Err(slot) => self.hashes.insert(slot, hash(at), seen.add(key(at), &batch, at)?),
+                };
+            }
         }
+        Ok(())
     }
 }

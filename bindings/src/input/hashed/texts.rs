@@ -5,6 +5,7 @@ use itemsets_core::Result;
 use polars_arrow::array::{BinaryViewArray, View};
 use polars_buffer::Buffer;
 
+use super::prefetch::prefetch_once;
 use super::seen::{BATCH, Batch, Ids, Seen, retained};
 use super::table::{BytesTable, Table};
 
@@ -44,14 +45,14 @@ impl Texts {
         ids: &mut Ids,
     ) -> Result<()> {
         let table_for = |len| LONGEST.iter().filter(|&&longest| len > longest).count();
-        let (mut least, mut most) = (u32::MAX, 0);
-        if self.by_view {
-            least = 0;
-        } else {
-            for at in batch.indices() {
-                (least, most) = (least.min(views[at].length), most.max(views[at].length));
+        let Some(&last) = batch.items.last() else { return Ok(()) };
+        let lengths = views[..=last.into()].iter().map(|view| view.length);
+        let (least, most) = match self.by_view {
+            true => (0, 0),
+            false => {
+                lengths.fold((u32::MAX, 0), |(least, most), len| (len.min(least), len.max(most)))
             }
-        }
+        };
         let tables = table_for(least)..table_for(most) + 1;
         for table in tables.clone() {
             let mut items = [0; BATCH];
@@ -67,17 +68,16 @@ impl Texts {
                 });
             }
             let add = |at: usize| seen.add(text(&views[at], buffers), &batch, at);
+            let view = |at: usize| {
+                prefetch_once(views, at + BATCH);
+                &views[at]
+            };
             match table {
-                0 => self.views.identify(batch, ids, |at| bytemuck::cast(views[at]), add)?,
-                1 => self.medium.identify(batch, ids, |at| words(&views[at], buffers), add)?,
-                2 => self.long.identify(batch, ids, |at| words(&views[at], buffers), add)?,
-                _ => {
-                    self.longer.begin(&batch)?;
-                    for at in batch.indices() {
-                        ids[at] = self.longer.id(text(&views[at], buffers), &batch, at, seen)?;
-                    }
-                }
-            }
+                0 => self.views.identify(batch, ids, |at| bytemuck::cast(*view(at)), add),
+                1 => self.medium.identify(batch, ids, |at| words(view(at), buffers), add),
+                2 => self.long.identify(batch, ids, |at| words(view(at), buffers), add),
+                _ => self.longer.identify(batch, seen, ids, |at| outside(view(at), buffers)),
+            }?;
         }
         Ok(())
     }
@@ -89,8 +89,11 @@ fn text<'a>(view: &'a View, buffers: &'a [Buffer<u8>]) -> &'a [u8] {
 
 #[inline(always)]
 fn outside<'a>(view: &View, buffers: &'a [Buffer<u8>]) -> &'a [u8] {
-    let start = view.offset as usize;
-    &buffers[view.buffer_idx as usize][start..start + view.length as usize]
+    let (start, len) = (view.offset as usize, view.length as usize);
+    let text = &buffers[view.buffer_idx as usize][start..start + len];
+    // Where each value has its own bytes, those of the next batch follow.
+    prefetch_once(text, BATCH * len);
+    text
 }
 
 /// The view's first word has the length and four bytes. The others have eight bytes each, and
