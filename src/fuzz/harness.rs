@@ -8,7 +8,7 @@ use fearless_simd::Level;
 
 use super::cases::Case;
 use super::oracle::Itemset;
-use super::shapes::pick;
+use super::shapes::{one_in, pick};
 use crate::cluster::cut::{Prices, cut};
 use crate::cluster::runner::Runner;
 use crate::mine::job::Job;
@@ -20,6 +20,7 @@ use crate::output::sink::Sink;
 use crate::plan::choice::Plan;
 use crate::runtime::control::Control;
 use crate::runtime::instruction_sets;
+use crate::runtime::tuning::Tuning;
 
 pub const MINERS: [Miner; 2] = [Miner::PrefixTree, Miner::TripleEye];
 pub const DEFAULT_ROUNDS: u64 = 1200;
@@ -51,8 +52,7 @@ pub enum Route {
 pub struct Setting {
     pub route: Route,
     pub level: (&'static str, Level),
-    /// A low one makes cubes as small as very long itemsets do.
-    pub visit_items: Option<u64>,
+    pub tuning: Tuning,
 }
 
 impl Setting {
@@ -60,22 +60,36 @@ impl Setting {
         Self {
             route: Route::Whole { threads: 1 },
             level: instruction_sets::levels()[0],
-            visit_items: None,
+            tuning: Tuning::default(),
         }
     }
 
     pub fn any(rng: &mut Rng, route: Route) -> Self {
-        let visit_items = pick(rng, &[None, None, None, None, None, Some(1), Some(50), Some(1000)]);
-        Self { route, level: pick(rng, &instruction_sets::levels()), visit_items }
+        let mut tuning = Tuning::default();
+        if one_in(rng, 3) {
+            // Cubes are then as small as for very long itemsets.
+            tuning.visit_items = pick(rng, &[1, 50, 1000]);
+        }
+        if one_in(rng, 3) {
+            tuning = tall(rng, tuning);
+        }
+        Self { route, level: pick(rng, &instruction_sets::levels()), tuning }
     }
 
     pub fn control(self) -> Control {
         let mut control =
             Control::unlimited(if let Route::Whole { threads } = self.route { threads } else { 1 });
         control.level = self.level.1;
-        control.visit_items = self.visit_items.unwrap_or(control.visit_items);
+        control.tuning = self.tuning;
         control
     }
+}
+
+/// Makes every table a tall one.
+pub fn tall(rng: &mut Rng, tuning: Tuning) -> Tuning {
+    let (few_items, sparsity) = pick(rng, &[(0, 0), (0, 2), (3, 3), (16, 12)]);
+    let (tall_words, least_part) = (pick(rng, &[0, 50_000, 50_000]), pick(rng, &[1, 50, 5000]));
+    Tuning { tall_rows: 1, tall_support: 1, tall_words, least_part, few_items, sparsity, ..tuning }
 }
 
 /// The miners that can end a case soon.

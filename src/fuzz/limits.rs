@@ -36,7 +36,7 @@ fn long_itemsets_come_a_few_at_a_time() {
             ..Job::default()
         };
         let (mut control, largest) = (Control::unlimited(1), AtomicUsize::new(0));
-        control.visit_items = 10_000;
+        control.tuning.visit_items = 10_000;
         let sinks = job.run(&control, &|| Largest(&largest, 0)).unwrap();
         assert_eq!(sinks.iter().map(|sink| sink.1).sum::<u64>(), 2047);
         assert!(largest.load(Relaxed) < 50_000, "a batch of {largest:?} items");

@@ -9,3 +9,4 @@ mod limits;
 mod oracle;
 mod rules;
 mod shapes;
+mod tall;

@@ -1,11 +1,13 @@
-//! The support of any itemset, in weighted rows.
+//! The support of any itemset, in weighted rows or from the closed itemsets.
 
 use super::containment::{self, Index};
+use crate::model::itemsets::Itemsets;
 use crate::model::lists::Lists;
 use crate::reduce::table::Table;
 use crate::runtime::buffer;
 use crate::runtime::control::Control;
 use crate::runtime::error::Result;
+use crate::runtime::sort::sort;
 
 /// Each row counts once by its bit, and only heavier ones are then listed.
 pub struct Counter {
@@ -71,5 +73,39 @@ impl Cursor<'_> {
         self.once.positions(itemset, once.all(), &mut self.found)?;
         self.found.iter_mut().for_each(|row| *row = positions[*row as usize]);
         Ok(&self.found)
+    }
+}
+
+/// A frequent itemset's support is the greatest of any closed itemset that holds it.
+pub struct ClosedSupports {
+    /// The most frequent first.
+    index: Index,
+    supports: Vec<u64>,
+}
+
+impl ClosedSupports {
+    /// `closed` has at least the frequent closed itemsets, in codes below `items`.
+    pub fn new(closed: &Itemsets, items: usize, control: &Control) -> Result<Self> {
+        let ranks = (0..closed.len() as u32).map(|at| (!closed.supports[at as usize], at));
+        let mut ranks = buffer::collected(ranks, control)?;
+        sort(&mut ranks, control)?;
+        let order = buffer::collected(ranks.into_iter().map(|(_, at)| at), control)?;
+        let Itemsets { sets, supports } = closed.select(&order, control)?;
+        Ok(Self { index: Index::new(&sets, items, control)?, supports })
+    }
+
+    /// What gives one thread the supports of itemsets; zero for those that are not frequent.
+    pub fn cursor<'a>(&'a self, control: &'a Control) -> impl FnMut(&[u32]) -> Result<u64> {
+        let (mut cursor, mut holders) = (self.index.cursor(control), Vec::new());
+        move |itemset| {
+            holders.clear();
+            // Only the first holder matters, so they are sought in ranges that grow.
+            let (mut start, mut end) = (0, 1 << 12);
+            while holders.is_empty() && (start as usize) < self.supports.len() {
+                cursor.positions(itemset, start..end, &mut holders)?;
+                (start, end) = (end, end.saturating_mul(4));
+            }
+            Ok(holders.first().map_or(0, |&at| self.supports[at as usize]))
+        }
     }
 }

@@ -1,37 +1,48 @@
 //! Itemsets that are held while an answer is worked out from them.
 
+use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::schedule::Schedule;
 use crate::model::batch::{Batch, Detail};
-use crate::model::lists::Lists;
+use crate::model::itemsets::Itemsets;
 use crate::model::query::Algorithm;
 use crate::output::records::RecordLayout;
 use crate::output::sorter::Sorter;
 use crate::plan::choice::Plan;
 use crate::reduce::table::Table;
-use crate::runtime::buffer::reserve_addresses as reserve;
 use crate::runtime::control::{Charge, Control};
 use crate::runtime::error::Result;
 use crate::runtime::threads::Workers;
 
-/// Fewer than 2^32 itemsets, each ascending, and their supports.
+/// Itemsets that are charged to the budget for as long as they are held.
 pub struct Family<'a> {
-    pub sets: Lists,
-    pub supports: Vec<u64>,
+    itemsets: Itemsets,
     /// How many itemsets the search that made it has added to the job's progress.
     pub counted: u64,
     charge: Charge<'a>,
 }
 
+impl Deref for Family<'_> {
+    type Target = Itemsets;
+
+    fn deref(&self) -> &Itemsets {
+        &self.itemsets
+    }
+}
+
 impl<'a> Family<'a> {
     pub fn new(control: &'a Control) -> Self {
-        Self {
-            sets: Lists::default(),
-            supports: Vec::new(),
-            counted: 0,
-            charge: Charge::new(control),
-        }
+        Self { itemsets: Itemsets::default(), counted: 0, charge: Charge::new(control) }
+    }
+
+    pub fn holding(itemsets: Itemsets, control: &'a Control) -> Result<Self> {
+        let mut family = Self { itemsets, ..Self::new(control) };
+        family.recharge().map(|()| family)
+    }
+
+    fn recharge(&mut self) -> Result<()> {
+        self.charge.reset(4 * Itemsets::words(self.len(), self.sets.values.len()))
     }
 
     /// All that a search of `table` finds, which counts as `share` of the job.
@@ -48,6 +59,11 @@ impl<'a> Family<'a> {
         review: impl Fn(&mut Self) -> Result<()> + Sync,
     ) -> Result<Option<Self>> {
         let plan = Plan::new(schedule.table, Algorithm::Auto, Detail::Items, schedule.control)?;
+        Self::gather_from(plan, schedule, control, review)
+    }
+
+    /// The same for a search that has been planned.
+    pub fn gather_from<'b>(plan: Plan<'b>, schedule: &Schedule<'b>, control: &'a Control, review: impl Fn(&mut Self) -> Result<()> + Sync) -> Result<Option<Self>> {
         let (mut parts, seen) = (Vec::new(), AtomicU64::new(0));
         let accept = |part: &mut Self, batch: &mut Batch| {
             seen.fetch_add(batch.count, Relaxed);
@@ -59,80 +75,37 @@ impl<'a> Family<'a> {
         if !whole {
             return Ok(None);
         }
-        parts.sort_by_key(Self::len);
+        parts.sort_by_key(|part| part.len());
         let mut all = parts.pop().unwrap_or_else(|| Self::new(control));
-        parts.into_iter().try_for_each(|part| all.absorb(&part))?;
+        parts.into_iter().try_for_each(|part| all.absorb(part))?;
         all.counted = seen.into_inner();
         Ok(Some(all))
     }
 
-    pub fn len(&self) -> usize {
-        self.supports.len()
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (&[u32], u64)> {
-        self.sets.iter().zip(self.supports.iter().copied())
-    }
-
-    fn make_room(&mut self, itemsets: usize, items: usize) -> Result<()> {
-        let control = self.charge.control;
-        if self.len() + itemsets >= u32::MAX as usize {
-            return Err(control.too_large(None));
-        }
-        self.charge.add(16 * itemsets + 4 * items)?;
-        reserve(&mut self.sets.values, items, control)?;
-        reserve(&mut self.sets.offsets, itemsets, control)?;
-        reserve(&mut self.supports, itemsets, control)
+    pub fn set_support(&mut self, at: usize, support: u64) {
+        self.itemsets.supports[at] = support;
     }
 
     pub fn push(&mut self, itemset: &[u32], support: u64) -> Result<()> {
-        self.make_room(1, itemset.len())?;
-        self.sets.push(itemset.iter().copied());
-        self.supports.push(support);
-        Ok(())
+        self.charge.add(4 * Itemsets::words(1, itemset.len()))?;
+        self.itemsets.push(itemset, support, self.charge.control)
     }
 
     fn add(&mut self, batch: &mut Batch) -> Result<()> {
         batch.spell_out();
-        self.make_room(batch.lengths.len(), batch.codes.len())?;
-        let mut end = self.sets.values.len();
-        self.sets.offsets.extend(batch.lengths.iter().map(|&length| {
-            end += length as usize;
-            end
-        }));
-        self.sets.values.extend_from_slice(&batch.codes);
-        self.supports.extend_from_slice(&batch.supports);
-        Ok(())
+        self.charge.add(4 * Itemsets::words(batch.lengths.len(), batch.codes.len()))?;
+        self.itemsets.add(batch, self.charge.control)
     }
 
-    pub fn absorb(&mut self, other: &Family) -> Result<()> {
-        let mut pace = self.charge.control.pace();
-        other.iter().try_for_each(|(itemset, support)| {
-            pace.advance(itemset.len())?;
-            self.push(itemset, support)
-        })
+    pub fn absorb(&mut self, other: Family) -> Result<()> {
+        self.charge.absorb(other.charge);
+        self.itemsets.absorb(other.itemsets, self.charge.control)
     }
 
-    /// Keeps the itemsets that pass, given each one's position, items and support.
+    /// As [`Itemsets::retain`].
     pub fn retain(&mut self, passes: impl Fn(usize, &[u32], u64) -> bool) -> Result<()> {
-        let (control, Lists { offsets, values }) = (self.charge.control, &mut self.sets);
-        let (mut kept, mut start, mut filled, mut pace) = (0, 0, 0, control.pace());
-        for at in 0..self.supports.len() {
-            let span = std::mem::replace(&mut start, offsets[at + 1])..start;
-            pace.advance(span.len())?;
-            if passes(at, &values[span.clone()], self.supports[at]) {
-                if filled < span.start {
-                    values.copy_within(span.clone(), filled);
-                }
-                filled += span.len();
-                (offsets[kept + 1], self.supports[kept]) = (filled, self.supports[at]);
-                kept += 1;
-            }
-        }
-        offsets.truncate(kept + 1);
-        values.truncate(filled);
-        self.supports.truncate(kept);
-        self.charge.reset(16 * kept + 4 * filled)
+        self.itemsets.retain(passes, self.charge.control)?;
+        self.recharge()
     }
 
     /// The first `most` of these itemsets of `table`, in the order of a result.

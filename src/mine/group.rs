@@ -1,19 +1,19 @@
 //! One group's table, or that of all the data, and the search of it by any algorithm.
 
 use super::schedule::Schedule;
+use super::start::Start;
 use crate::index::row_ids::RowFinder;
-use crate::model::batch::{Batch, Detail};
+use crate::model::batch::Detail;
 use crate::model::dataset::Dataset;
 use crate::model::kind::Kind;
-use crate::model::query::{Algorithm, Miner, Query};
+use crate::model::query::{Algorithm, Query};
 use crate::output::sink::{Footprint, Origin};
 use crate::plan::choice::Plan;
 use crate::plan::sample::{Effort, Sampler};
 use crate::reduce::focus::Focus;
 use crate::reduce::table::Table;
 use crate::runtime::control::Control;
-use crate::runtime::error::{Progress, Result};
-use crate::textbook;
+use crate::runtime::error::Result;
 
 pub struct Group {
     pub number: u32,
@@ -23,12 +23,6 @@ pub struct Group {
     rows: Option<RowFinder>,
     /// Generators are judged on all rows, whatever selects them.
     pub focus: Option<Focus>,
-}
-
-/// A search that is ready to run.
-pub enum Start<'a> {
-    Tuned(Box<Plan<'a>>),
-    Textbook(Miner),
 }
 
 impl Group {
@@ -45,9 +39,19 @@ impl Group {
             (query.kind == Kind::Generators).then(|| Focus::new(&mut data, query, control));
         let (focus, subsets) = focused.transpose()?.unzip();
         let table = Table::new(data, subsets.as_ref().unwrap_or(query), control)?;
+        Ok(Self { focus, ..Self::of_table(table, kept, positions, control)? })
+    }
+
+    /// `data` is what `table` was made from, if row ids are wanted.
+    pub fn of_table(
+        table: Table,
+        data: Option<Dataset>,
+        positions: Option<&[u32]>,
+        control: &Control,
+    ) -> Result<Self> {
         let position = |row: usize| positions.map_or(row as u32, |positions| positions[row]);
-        let rows = kept.map(|data| RowFinder::new(data, &table, position, control)).transpose()?;
-        Ok(Self { number: 0, share: 1.0, table, rows, focus })
+        let rows = data.map(|data| RowFinder::new(data, &table, position, control)).transpose()?;
+        Ok(Self { number: 0, share: 1.0, table, rows, focus: None })
     }
 
     pub fn origin<'a>(&'a self, control: &'a Control) -> Origin<'a> {
@@ -96,28 +100,5 @@ impl Group {
             least = least.min(size.itemsets);
         }
         Err(control.too_large(Some(least)))
-    }
-}
-
-impl<'a> Start<'a> {
-    /// As [`Schedule::run`].
-    pub fn run<Part: Send>(
-        self,
-        schedule: &Schedule<'a>,
-        parts: &mut Vec<Part>,
-        new_part: &(impl Fn() -> Part + Sync),
-        accept: &(impl Fn(&mut Part, &mut Batch) -> Result<()> + Sync),
-    ) -> Result<bool> {
-        let miner = match self {
-            Start::Tuned(plan) => return schedule.run(plan.into_search(), parts, new_part, accept),
-            Start::Textbook(miner) => miner,
-        };
-        let mut part = parts.pop().unwrap_or_else(new_part);
-        textbook::run::mine_table(schedule.table, miner, schedule.control, |batch| {
-            schedule.control.advance(Progress { itemsets: batch.count, share: 0.0 });
-            accept(&mut part, batch)
-        })?;
-        parts.push(part);
-        Ok(true)
     }
 }

@@ -4,9 +4,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::group::{Group, Start};
+use super::group::Group;
 use super::sinks::Sinks;
-use super::{generators, sorted, top};
+use super::start::Start;
+use super::tall::search::Tall;
+use super::{generators, sorted, tall, top};
 use crate::model::batch::{Batch, Detail};
 use crate::model::dataset::Dataset;
 use crate::model::kind::Kind;
@@ -15,6 +17,7 @@ use crate::model::query::Query;
 use crate::model::source::RowSource;
 use crate::output::columns::Schema;
 use crate::output::sink::Sink;
+use crate::reduce::ranking::TallRows;
 use crate::runtime::control::Control;
 use crate::runtime::error::Result;
 use crate::runtime::threads;
@@ -50,14 +53,59 @@ impl Job {
         control: &Control,
         new: &(dyn Fn() -> S + Sync),
     ) -> Result<Vec<S>> {
+        let mut sinks = Sinks::new(new);
+        if self.run_tall(control, &mut sinks)? {
+            return sinks.finish();
+        }
         self.load(control)?;
         if let Some(groups) = &self.groups {
             return self.run_groups(0..groups.len(), control, new);
         }
-        let mut sinks = Sinks::new(new);
         let group = Group::new(self.data, &self.query, self.row_ids, None, control)?;
         mine(group, &self.query, control, &mut sinks)?;
         sinks.finish()
+    }
+
+    /// The job's rows, if they are a tall table for this `query`.
+    pub(crate) fn tall<'a>(
+        &'a self,
+        query: &Query,
+        control: &'a Control,
+    ) -> Result<Option<Tall<'a>>> {
+        let source = self.source.as_deref().unwrap_or(&self.data.rows);
+        let rows =
+            TallRows { source, items: self.data.items, weights: self.data.weights.as_deref() };
+        if self.groups.is_some() { Ok(None) } else { Tall::new(rows, query, control) }
+    }
+
+    /// Returns false, with nothing written, if the usual search does better.
+    fn run_tall<S: Sink>(&self, control: &Control, sinks: &mut Sinks<S>) -> Result<bool> {
+        let (query, kind) = (&self.query, self.query.kind);
+        // The closures of generators need the rows, and only closed itemsets can be sampled for `top_k`.
+        if kind.drops_perfect()
+            || query
+                .top_k
+                .is_some_and(|k| k == 0 || !kind.is_symmetric() || S::DETAIL != Detail::Items)
+        {
+            return Ok(false);
+        }
+        let Some(tall) = self.tall(query, control)? else { return Ok(false) };
+        let group = |table| {
+            let (weights, items) = (&self.data.weights, self.data.items);
+            let data = || {
+                Ok(Dataset {
+                    rows: tall.rows.source.load(control)?,
+                    items,
+                    weights: weights.clone(),
+                })
+            };
+            Group::of_table(table, self.row_ids.then(data).transpose()?, None, control)
+        };
+        if let Some(k) = query.top_k {
+            return tall::top::mine(&tall, query, k, group, control, sinks);
+        }
+        let Some((table, start)) = tall.start(query, S::DETAIL)? else { return Ok(false) };
+        finish(group(table)?, start, query, control, sinks).map(|()| true)
     }
 
     pub(crate) fn run_groups<S: Sink>(
@@ -140,6 +188,17 @@ fn mine<S: Sink>(
         return top::mine(&mut group, k, query.algorithm, control, sinks);
     }
     let start = group.start(query.algorithm, S::DETAIL, control)?;
+    finish(group, start, query, control, sinks)
+}
+
+/// Runs a search that has started, and writes all that it finds.
+fn finish<S: Sink>(
+    mut group: Group,
+    start: Start,
+    query: &Query,
+    control: &Control,
+    sinks: &mut Sinks<S>,
+) -> Result<()> {
     if let Start::Tuned(plan) = &start {
         group.refuse_hopeless(plan, sinks.last().footprint(), control)?;
         // The root has its own copy of the rows.

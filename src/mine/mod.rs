@@ -10,5 +10,7 @@ pub mod job;
 pub mod schedule;
 pub mod sinks;
 mod sorted;
+pub mod start;
+pub mod tall;
 pub mod ties;
 mod top;

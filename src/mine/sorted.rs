@@ -2,8 +2,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::group::{Group, Start};
+use super::group::Group;
 use super::sinks::Sinks;
+use super::start::Start;
 use crate::model::batch::{Batch, Size};
 use crate::output::records::RecordLayout;
 use crate::output::sink::Sink;

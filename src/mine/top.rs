@@ -32,6 +32,26 @@ pub fn mine<S: Sink>(
     if k == 0 {
         return Ok(());
     }
+    let (Some(mut best), floor) = best(group, k, algorithm, control)? else { return Ok(()) };
+    if group.table.kind.keeps_perfect() && best.itemsets() >= k {
+        let (support, _) = best.keep_best(k)?;
+        if support < floor {
+            // The search gave up on the itemsets of the last support.
+            best.keep_above(support)?;
+            let tied = ties::first(&mut group.table, support, k - best.itemsets(), control)?;
+            return sorted::write(group, vec![best, tied], k, control, sinks);
+        }
+    }
+    sorted::write(group, vec![best], k, control, sinks)
+}
+
+/// The best `k` or more itemsets, or else all, and the floor on support that the search reached.
+pub fn best<'a>(
+    group: &mut Group,
+    k: usize,
+    algorithm: Algorithm,
+    control: &'a Control,
+) -> Result<(Option<Sorter<'a>>, u64)> {
     let (mut floors, mut best) = (floors(&group.table, k), Vec::new());
     group.share /= floors.len() as f64;
     let floor = AtomicU64::new(0);
@@ -42,17 +62,7 @@ pub fn mine<S: Sink>(
         best.clear();
         best = best_above(group, &floor, k, algorithm, control)?;
     }
-    let Some(mut best) = Sorter::merge(best)? else { return Ok(()) };
-    if group.table.kind.keeps_perfect() && best.itemsets() >= k {
-        let (support, _) = best.keep_best(k)?;
-        if support < floor.into_inner() {
-            // The search gave up on the itemsets of the last support.
-            best.keep_above(support)?;
-            let tied = ties::first(&mut group.table, support, k - best.itemsets(), control)?;
-            return sorted::write(group, vec![best, tied], k, control, sinks);
-        }
-    }
-    sorted::write(group, vec![best], k, control, sinks)
+    Ok((Sorter::merge(best)?, floor.into_inner()))
 }
 
 /// A floor that is sure to be low enough, then ever higher guesses. One that is too high fails

@@ -3,6 +3,7 @@
 pub mod batch;
 pub mod column;
 pub mod dataset;
+pub mod itemsets;
 pub mod kind;
 pub mod lists;
 pub mod matrix;

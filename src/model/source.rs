@@ -11,7 +11,7 @@ use crate::runtime::threads::Workers;
 /// The code of a value that is no item: a null, say, or one that is ignored.
 pub const NO_ITEM: u32 = u32::MAX;
 /// About how many values are read at a time: few enough to stay in the second-level cache.
-const BLOCK_VALUES: usize = 1 << 15;
+pub(crate) const BLOCK_VALUES: usize = 1 << 15;
 
 /// Any thread can read any rows, any number of times.
 pub trait RowSource: Send + Sync {

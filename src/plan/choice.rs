@@ -7,6 +7,7 @@ use crate::reduce::table::Table;
 use crate::runtime::control::Control;
 use crate::runtime::error::Result;
 use crate::search::kernel::{Kernel, Task};
+use crate::search::masks::MaskRows;
 use crate::search::stack::Search;
 use crate::search::{prefix_tree, tripleeye};
 
@@ -80,6 +81,14 @@ impl<'a> Plan<'a> {
         let mut kernel = Kernel::new(table, miner, detail, control);
         let root = kernel.root(table)?;
         Ok(Self { kernel, root, work: None })
+    }
+
+    /// The prefix tree's search of `masks`, which are the rows of `table`.
+    pub fn of_masks(table: &Table, masks: MaskRows, detail: Detail, control: &'a Control) -> Self {
+        // A sample visits some of the root's largest children, which is cheap only for few rows.
+        let work = Some(if masks.len() < 1 << 16 { HOPELESS } else { 0.0 });
+        let mut kernel = Kernel::new(table, Miner::PrefixTree, detail, control);
+        Self { root: kernel.root_of_masks(table.codes.len(), masks), kernel, work }
     }
 
     pub fn miner(&self) -> Miner {

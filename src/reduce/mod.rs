@@ -7,5 +7,8 @@ pub mod focus;
 pub mod given;
 pub mod merge;
 pub mod multiset;
+pub mod projections;
 mod prune;
+pub mod ranking;
+pub mod segment;
 pub mod table;

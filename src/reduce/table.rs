@@ -84,6 +84,24 @@ impl Table {
         })
     }
 
+    /// For a search that keeps the rows elsewhere. One empty row has the `total` weight.
+    pub fn without_rows(codes: Vec<u32>, total: u64, query: &Query) -> Table {
+        let (items, holders) = (codes.len(), Lists { offsets: vec![0, 0], values: Vec::new() });
+        let elements = Side { weights: vec![total], names: Vec::new() };
+        Table {
+            matrix: Matrix { holders, elements, splitters: Side::default() },
+            names: Names::new(items),
+            codes,
+            supports: Vec::new(),
+            forced: Vec::new(),
+            longest: items as u64,
+            kind: query.kind,
+            multiset: false,
+            length: query.length,
+            support: query.support(total),
+        }
+    }
+
     pub fn rows(&self) -> &Lists {
         &self.matrix.holders
     }

@@ -9,6 +9,7 @@ use fearless_simd::Level;
 use super::budget::Budget;
 use super::error::{Error, Progress, Result};
 use super::instruction_sets;
+use super::tuning::Tuning;
 
 /// Called often on the thread that made the [`Control`]; returns whether to go on.
 pub type Watcher = Box<dyn Fn(Progress) -> bool + Send + Sync>;
@@ -18,8 +19,7 @@ const WHOLE_SHARE: f64 = (1u64 << 60) as f64;
 pub struct Control {
     threads: usize,
     pub(crate) level: Level,
-    /// One visit to a node reports no more items than this, unless a single itemset has more.
-    pub(crate) visit_items: u64,
+    pub(crate) tuning: Tuning,
     budget: Arc<Budget>,
     charged: AtomicUsize,
     watcher: Option<(ThreadId, Watcher)>,
@@ -34,7 +34,7 @@ impl Control {
         Self {
             threads: threads.max(1),
             level: instruction_sets::level(),
-            visit_items: 1 << 22,
+            tuning: Tuning::default(),
             budget,
             charged: AtomicUsize::new(0),
             watcher: watcher.map(|watcher| (thread::current().id(), watcher)),

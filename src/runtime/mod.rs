@@ -10,3 +10,4 @@ pub mod radix;
 pub mod simd;
 pub mod sort;
 pub mod threads;
+pub mod tuning;

@@ -127,7 +127,7 @@ impl Bitsets {
         any.simd_ne(0).any_true()
     }
 
-    /// The sum of the weights of the first `entries`, for checks of invariants.
+    /// The sum of the weights of the first `entries`.
     pub fn weight(&self, entries: usize) -> u64 {
         self.column(WEIGHT)[..entries].iter().map(|&weight| u64::from(weight)).sum()
     }

@@ -97,7 +97,7 @@ impl<'a> Context<'a> {
 
     /// Marks a branch that the fuzz must be seen to reach, if it `is_taken`.
     #[inline(always)]
-    pub(super) fn reach(&self, _branch: &'static str, _is_taken: bool) {
+    pub fn reach(&self, _branch: &'static str, _is_taken: bool) {
         #[cfg(test)]
         if _is_taken {
             super::coverage::reach(self.constraints.kind, self.constraints.miner, _branch);

@@ -9,10 +9,12 @@ use super::frames::by_bit::ByBit;
 use super::frames::by_set::BySet;
 use super::frames::sparse::Sparse;
 use super::frames::tallies::Step;
+use super::masks::MaskRows;
 use super::report::{Reporter, Trail};
 use super::shortcuts::singles;
 use super::{prefix_tree, tripleeye};
 use crate::model::batch::{Batch, Detail};
+use crate::model::names::Names;
 use crate::model::query::Miner;
 use crate::reduce::table::Table;
 use crate::runtime::buffer;
@@ -48,7 +50,8 @@ impl<'a> Kernel<'a> {
         let (joined, mut remaining) = miner.orient(table.length, table.support);
         let singles_apart = singles::are_set_apart(table, miner);
         remaining.min += u64::from(singles_apart);
-        let (longest, visit_items) = (table.longest.min(table.length.max), control.visit_items);
+        let (longest, visit_items) =
+            (table.longest.min(table.length.max), control.tuning.visit_items);
         let constraints = Constraints {
             miner,
             kind: table.kind,
@@ -103,6 +106,44 @@ impl<'a> Kernel<'a> {
         let open = dispatch!(self.level, simd => self.project(simd, step, &mut frame))?;
         frame.mark = self.context.reporter.trail.mark();
         Ok(open.then(|| self.task(frame, 1.0)))
+    }
+
+    /// Visits the prefix tree's node that has the items of `path`, and whose rows are `masks` of the
+    /// ascending items of `legend`. It swaps buffers with `frame`; returns whether that has children.
+    pub(super) fn adopt(
+        &mut self,
+        path: &[u32],
+        legend: &[u32],
+        masks: &mut MaskRows,
+        frame: &mut Frame,
+    ) -> bool {
+        let cx = &mut self.context;
+        std::mem::swap(&mut frame.sets, &mut masks.sets);
+        (frame.joined, frame.remaining) = (path.len() as u64, frame.sets.weight(frame.sets.len));
+        if frame.remaining < cx.constraints.remaining.min {
+            return false;
+        }
+        let items = path.iter().chain(legend).max().map_or(0, |&code| code as usize + 1);
+        cx.reporter.trail = Trail::new(Names::new(items), cx.reporter.batch.masked);
+        path.iter().for_each(|&code| cx.reporter.trail.join(code));
+        cx.reporter.trail.set_legend(legend.iter().copied());
+        let open = dispatch!(self.level, simd => self.by_bit.adopt(simd, cx, frame, legend.len()));
+        frame.mark = cx.reporter.trail.mark();
+        open
+    }
+
+    /// As [`Self::root`], from rows in which each item's bit is its code in a table of `items`.
+    pub fn root_of_masks(&mut self, items: usize, mut masks: MaskRows) -> Option<Task> {
+        let mut frame = Frame::default();
+        let open = self.adopt(&[], &Vec::from_iter(0..items as u32), &mut masks, &mut frame);
+        open.then(|| self.task(frame, 1.0))
+    }
+
+    /// Merges most of the rows that are equal.
+    pub fn merge(&mut self, masks: &mut MaskRows) {
+        if masks.len() > 0 {
+            dispatch!(self.level, simd => self.by_bit.merge_all(simd, &mut self.context, &mut masks.sets));
+        }
     }
 
     /// Visits one child of `task`'s node, and returns that child's children.

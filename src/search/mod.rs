@@ -13,6 +13,7 @@ pub mod coverage;
 pub mod frame;
 mod frames;
 pub mod kernel;
+pub mod masks;
 pub mod prefix_tree;
 mod report;
 pub mod root;

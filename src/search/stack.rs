@@ -4,6 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::frame::Frame;
 use super::kernel::{Kernel, Task};
+use super::masks::MaskRows;
 use crate::runtime::error::Result;
 
 pub struct Search<'a> {
@@ -22,6 +23,12 @@ impl<'a> Search<'a> {
     pub fn begin(&mut self, task: Task) {
         (self.frames[0], self.kernel.context.reporter.trail) = (task.frame, task.trail);
         (self.depth, self.share) = (1, task.share);
+    }
+
+    /// Begins with the node that has the items of `path`, and whose rows are `masks` of the
+    /// ascending items of `legend`. What `masks` then holds is only a buffer.
+    pub fn begin_with_masks(&mut self, path: &[u32], legend: &[u32], masks: &mut MaskRows) {
+        self.depth = usize::from(self.kernel.adopt(path, legend, masks, &mut self.frames[0]));
     }
 
     pub fn is_done(&self) -> bool {

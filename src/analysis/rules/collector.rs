@@ -91,7 +91,7 @@ impl<'a> Rules<'a> {
             collectors.pop().expect("there is one for each thread");
         for Collector { consequents: more, records: others, .. } in collectors {
             let before = consequents.len() as u64;
-            consequents.absorb(&more)?;
+            consequents.absorb(more)?;
             for [confidence, support, sides] in others {
                 pace.advance(2)?;
                 extend_charged(

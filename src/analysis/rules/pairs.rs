@@ -7,37 +7,45 @@ use foldhash::HashMap;
 use super::collector::{Collector, Rules};
 use super::query::RuleSearch;
 use crate::index::projection::{Pivots, Projection, bits_of};
-use crate::index::support::{self, Counter};
+use crate::index::support::{ClosedSupports, Counter};
 use crate::mine::family::Family;
+use crate::mine::generators::sifted;
 use crate::mine::hashes::ItemHashes;
 use crate::mine::schedule::Schedule;
+use crate::mine::tall::search::Tall;
 use crate::model::dataset::{Dataset, Subset};
+use crate::model::itemsets::Itemsets;
 use crate::model::kind::Kind;
 use crate::model::query::{Bounds, Query, Support};
 use crate::reduce::table::Table;
-use crate::runtime::control::Charge;
+use crate::runtime::control::{Charge, Control};
 use crate::runtime::error::Result;
 use crate::runtime::threads::Workers;
 use crate::search::cost;
+
+/// Gives a frequent itemset's support, on one thread.
+type SupportOf<'a> = Box<dyn FnMut(&[u32]) -> Result<u64> + 'a>;
+
+fn counting<'a>(counter: &'a Counter, control: &'a Control) -> SupportOf<'a> {
+    let mut cursor = counter.cursor(control);
+    Box::new(move |itemset| cursor.support(itemset))
+}
 
 /// One thread's rules, with each distinct consequent counted once.
 struct Pairer<'a, 'b> {
     collector: Collector<'a>,
     numbers: HashMap<u128, u32>,
-    cursor: support::Cursor<'b>,
+    support_of: SupportOf<'b>,
     items: Vec<u32>,
     charge: Charge<'a>,
 }
 
 impl<'a, 'b> Pairer<'a, 'b> {
-    fn new(search: RuleSearch<'a>, counter: &'b Counter) -> Self
-    where
-        'a: 'b,
-    {
+    fn new(search: RuleSearch<'a>, support_of: SupportOf<'b>) -> Self {
         Self {
             collector: Collector::new(search),
             numbers: HashMap::default(),
-            cursor: counter.cursor(search.control),
+            support_of,
             items: Vec::new(),
             charge: Charge::new(search.control),
         }
@@ -52,8 +60,7 @@ impl<'a, 'b> Pairer<'a, 'b> {
         self.items.clear();
         spell(&mut self.items);
         self.charge.add(64)?;
-        let number =
-            self.collector.add_consequent(&self.items, self.cursor.support(&self.items)?)?;
+        let number = self.collector.add_consequent(&self.items, (self.support_of)(&self.items)?)?;
         self.numbers.insert(hash, number);
         Ok(number)
     }
@@ -77,19 +84,46 @@ pub fn find<'a>(search: RuleSearch<'a>, table: &mut Table) -> Result<Rules<'a>> 
     }
     let schedule = Schedule { work_limit, ..Schedule::new(table, search.share / 2.0, control) };
     let collectors = match Family::gather(&schedule, control, |_| Ok(()))? {
-        Some(wholes) => look_up(search, &antecedents, wholes, table, &counter)?,
+        Some(wholes) => {
+            look_up(search, &antecedents, wholes, table, &|| counting(&counter, control))?
+        }
         None => search_each(search, &antecedents, table, &counter)?,
     };
     Rules::sorted(search, &antecedents, collectors, items)
 }
 
+/// The same for a tall table, from one search for both sides, with the code of each of their codes.
+/// `None` if the usual way does better.
+pub fn find_tall<'a>(search: RuleSearch<'a>, tall: &Tall) -> Result<Option<(Rules<'a>, Vec<u32>)>> {
+    let (RuleSearch { query, control, .. }, everything) = (search, &|_: &[u32], _| true);
+    let kinds =
+        if query.redundant { &[Kind::Frequent][..] } else { &[Kind::Generators, Kind::Closed] };
+    let frequent = Query { min_support: query.min_support, ..Query::default() };
+    let Some((table, mut found)) = tall.families(&frequent, kinds, query.max_antecedent.is_none())? else { return Ok(None) };
+    let wholes = found.pop().expect("one for each kind");
+    let mut antecedents = match found.pop() {
+        Some(candidates) => {
+            sifted(candidates, &table, everything, control)?
+        }
+        None => Family::holding(Itemsets::clone(&wholes), control)?,
+    };
+    antecedents.retain(|_, itemset, _| {
+        query.max_antecedent.is_none_or(|most| itemset.len() as u64 <= most)
+    })?;
+    let supports = ClosedSupports::new(&wholes, table.codes.len(), control)?;
+    let support_of = || -> SupportOf { Box::new(supports.cursor(control)) };
+    let collectors =
+        look_up(search, &antecedents, wholes, &table, &support_of)?;
+    Ok(Some((Rules::sorted(search, &antecedents, collectors, table.codes.len())?, table.codes)))
+}
+
 /// With wholes in order of support, an antecedent's lie in one range.
-fn look_up<'a>(
+fn look_up<'a, 'b>(
     search: RuleSearch<'a>,
     antecedents: &Family,
     mut wholes: Family,
     table: &Table,
-    counter: &Counter,
+    support_of: &(dyn Fn() -> SupportOf<'b> + Sync),
 ) -> Result<Vec<Collector<'a>>> {
     let (control, items) = (search.control, table.codes.len());
     let workers = Workers::for_work(8 * wholes.sets.values.len(), control);
@@ -99,7 +133,8 @@ fn look_up<'a>(
     charge.add(4 * wholes.sets.values.len() + 16 * antecedents.len())?;
     let pivots = Pivots::new(wholes.sets.transposed(items, control)?, &antecedents.sets, control)?;
     workers.broadcast(|| {
-        let (mut pairer, mut projection) = (Pairer::new(search, counter), Projection::default());
+        let (mut pairer, mut projection) =
+            (Pairer::new(search, support_of()), Projection::default());
         let (mut common, mut near, mut pace) = (Vec::new(), Vec::new(), control.pace());
         while let Some((holders, asked)) = pivots.take() {
             projection.clear();
@@ -156,14 +191,15 @@ fn search_each<'a>(
         (Workers::for_work(antecedents.len() << 12, control), AtomicUsize::new(0));
     workers.broadcast(|| {
         let (mut pairer, mut scratch, mut consequent) =
-            (Pairer::new(search, counter), Vec::new(), Vec::new());
+            (Pairer::new(search, counting(counter, control)), Vec::new(), Vec::new());
+        let mut cursor = counter.cursor(control);
         let mut pace = control.pace();
         while let at = next.fetch_add(1, Relaxed)
             && at < antecedents.len()
         {
             let (itemset, support) = (&antecedents.sets[at], antecedents.supports[at]);
             let Subset { data: mut own, codes } =
-                data.subset(pairer.cursor.rows(itemset)?, &mut scratch, control)?;
+                data.subset(cursor.rows(itemset)?, &mut scratch, control)?;
             own.rows
                 .retain(|code| itemset.binary_search(&codes[code as usize]).is_err(), control)?;
             let confident = Query {

@@ -20,15 +20,20 @@ pub fn mine_rules<T: Copy + Default + Send + Sync>(
     vocabulary: &[T],
     control: &Control,
 ) -> Result<Answer<T>> {
-    job.load(control)?;
     let (grouped, item_bytes) = (job.groups.is_some(), size_of::<T>());
-    let search = |data: &Dataset, share| RuleSearch {
-        query,
-        total: data.total_weight(),
-        share,
-        item_bytes,
-        control,
+    let search = |total, share| RuleSearch { query, total, share, item_bytes, control };
+    let frequent = Query {
+        min_support: query.min_support,
+        containing: query.consequent.clone(),
+        ..Query::default()
     };
+    let mut found = match job.tall(&frequent, control)? {
+        Some(tall) => pairs::find_tall(search(tall.total, 1.0), &tall)?,
+        None => None,
+    };
+    if found.is_none() {
+        job.load(control)?;
+    }
     let mut parts = Vec::<RuleColumns<T>>::new();
     if let Some(groups) = &job.groups {
         let batches = job.in_batches(0..groups.len(), control, |numbers| {
@@ -39,9 +44,11 @@ pub fn mine_rules<T: Copy + Default + Send + Sync>(
                 let consequent =
                     query.consequent.iter().map(|&code| subset.own_code(code)).collect();
                 let item = |code: u32| vocabulary[subset.codes[code as usize] as usize];
-                if let Some((rules, codes)) =
-                    find(search(&subset.data, job.share(number)), subset.data, consequent)?
-                {
+                if let Some((rules, codes)) = find(
+                    search(subset.data.total_weight(), job.share(number)),
+                    subset.data,
+                    consequent,
+                )? {
                     rules.write(
                         &Vec::from_iter(codes.into_iter().map(item)),
                         Some(number as u32),
@@ -55,7 +62,10 @@ pub fn mine_rules<T: Copy + Default + Send + Sync>(
         parts.extend(batches.into_iter().flatten());
     } else {
         let (data, item) = (std::mem::take(&mut job.data), |code: u32| vocabulary[code as usize]);
-        if let Some((rules, codes)) = find(search(&data, 1.0), data, query.consequent.clone())? {
+        if found.is_none() {
+            found = find(search(data.total_weight(), 1.0), data, query.consequent.clone())?;
+        }
+        if let Some((rules, codes)) = found {
             rules.write(&Vec::from_iter(codes.into_iter().map(item)), None, &mut parts, control)?;
         }
     }

@@ -44,7 +44,7 @@ pub fn find<'a>(
                 (cursor.support(&whole)?, found)
             }
         };
-        antecedents.supports[at] = antecedent;
+        antecedents.set_support(at, antecedent);
         if rule >= focus.support.min && search.is_confident(rule, antecedent) {
             collector.add(&antecedents, at as u32, number, rule)?;
         }

@@ -4,6 +4,7 @@
 use fearless_simd::prelude::*;
 
 use super::tallies::{Kept, Places, Step};
+use crate::model::kind::Kind;
 use crate::runtime::buffer::scratch;
 use crate::runtime::error::Result;
 use crate::runtime::simd::{
@@ -11,11 +12,13 @@ use crate::runtime::simd::{
     store, vectorized,
 };
 use crate::search::bitsets::{
-    Bitsets, NAME, PLANE, WEIGHT, fill_first, planes_for, size_of_set, weight_of_flag, with_width,
+    Bitsets, NAME, PLANE, WEIGHT, WIDE, fill_first, planes_for, size_of_set, weight_of_flag,
+    with_width,
 };
 use crate::search::context::Context;
 use crate::search::cost::Operation;
 use crate::search::frame::{Form, Frame, MASK_PLANES, Mask};
+use crate::search::masks::MASK_BITS;
 use crate::search::shortcuts::bit_cube::BitCube;
 use crate::search::shortcuts::merge::Merger;
 use crate::search::shortcuts::{entry_cube, maximal};
@@ -27,7 +30,6 @@ const SAMPLED_ENTRIES: usize = 128;
 /// A table sheds its rarest candidates in steps if it is this large, or if it merges well.
 const ALWAYS_SHEDS: usize = 20_000;
 const NEVER_SHEDS: usize = 100;
-const MASK_BITS: usize = 32 * MASK_PLANES;
 
 /// The bits that still matter below a node.
 #[derive(Clone, Copy)]
@@ -107,6 +109,31 @@ impl ByBit {
         Ok(with_width!(planes, W => self.open::<S, W>(simd, cx, child, bits)))
     }
 
+    /// Opens a node that has its entries, in which all of the first `count` bits are candidates.
+    #[inline(always)]
+    pub fn adopt<S: Simd>(
+        &mut self,
+        simd: S,
+        cx: &mut Context,
+        node: &mut Frame,
+        count: usize,
+    ) -> bool {
+        let (mut candidates, planes) = ([0; MASK_PLANES], node.sets.planes);
+        fill_first(&mut candidates, count);
+        node.closure = [0; MASK_PLANES];
+        let bits = sort_out::<S, WIDE>(simd, cx.constraints.kind, node, candidates)
+            .expect("no bit is finished");
+        with_width!(planes, W => self.open::<S, W>(simd, cx, node, bits))
+    }
+
+    /// Merges the equal entries of a table.
+    #[inline(always)]
+    pub fn merge_all<S: Simd>(&mut self, simd: S, cx: &mut Context, sets: &mut Bitsets) {
+        let len = sets.len;
+        with_width!(sets.planes, W => self.merger.merge::<S, W>(simd, cx, sets, len, &[!0; MASK_PLANES], false));
+        sets.drop_weightless::<S, WIDE>(simd, len);
+    }
+
     /// Builds the child that keeps the entries with one more bit, and opens it.
     #[inline(always)]
     pub fn visit<S: Simd, const W: usize>(
@@ -143,24 +170,10 @@ impl ByBit {
                 return false;
             }
 
-            let (mut closure, mut repeat) = (parent.closure, 0);
-            closure[bit / 32] |= flag;
-            let mut bits = Bits { candidates, live: [0; MASK_PLANES] };
-            for plane in 0..planes {
-                let (common, any) = child.sets.common_and_any(simd, plane);
-                debug_assert_eq!(closure[plane] & !common, 0, "every element has the joined bits");
-                if kind.takes_closure() {
-                    repeat |= common & !closure[plane] & !candidates[plane];
-                    closure[plane] = common;
-                    bits.live[plane] = any & !common;
-                } else {
-                    let perfect = if kind.drops_perfect() { common } else { 0 };
-                    bits.live[plane] = any & candidates[plane] & !perfect;
-                }
-                bits.candidates[plane] &= bits.live[plane];
-            }
-            (child.joined, child.closure) = (parent.joined, closure);
-            repeat == 0 && self.open::<S, W>(simd, cx, child, bits)
+            (child.joined, child.closure) = (parent.joined, parent.closure);
+            child.closure[bit / 32] |= flag;
+            let Some(bits) = sort_out::<S, W>(simd, kind, child, candidates) else { return false };
+            self.open::<S, W>(simd, cx, child, bits)
         })
     }
 
@@ -334,6 +347,34 @@ impl ByBit {
             before |= ones(plane) & (1 << (bit % 32));
         }
     }
+}
+
+/// Has a new node's perfect candidates join it or go, as its `kind` has them do. Returns the bits
+/// that still matter, or `None` if the node is a repeat.
+#[inline(always)]
+fn sort_out<S: Simd, const W: usize>(
+    simd: S,
+    kind: Kind,
+    node: &mut Frame,
+    candidates: Mask,
+) -> Option<Bits> {
+    let (mut bits, mut closure, mut repeat) =
+        (Bits { candidates, live: [0; MASK_PLANES] }, node.closure, 0);
+    for plane in 0..node.sets.planes::<W>() {
+        let (common, any) = node.sets.common_and_any(simd, plane);
+        debug_assert_eq!(closure[plane] & !common, 0, "every element has the joined bits");
+        if kind.takes_closure() {
+            repeat |= common & !closure[plane] & !candidates[plane];
+            closure[plane] = common;
+            bits.live[plane] = any & !common;
+        } else {
+            let perfect = if kind.drops_perfect() { common } else { 0 };
+            bits.live[plane] = any & candidates[plane] & !perfect;
+        }
+        bits.candidates[plane] &= bits.live[plane];
+    }
+    node.closure = closure;
+    (repeat == 0).then_some(bits)
 }
 
 /// How many candidates one cube should settle, in a table of `entries`: up to 32 cells for each.

@@ -18,10 +18,9 @@ use crate::search::bitsets::{PLANE, planes_for};
 use crate::search::context::Context;
 use crate::search::cost::{Operation, Shape, forecast};
 use crate::search::frame::{Form, Frame, MASK_PLANES, SparseTable};
+use crate::search::masks::LANE_LIMIT;
 use crate::search::shortcuts::leaders::Leaders;
 
-/// Bitset kernels add weights in signed 32-bit lanes; heavier nodes stay sparse.
-const LANE_LIMIT: u64 = i32::MAX as u64 - 1;
 /// The most words that a table of bitsets may have.
 const WORD_LIMIT: u64 = 1 << 27;
 
