@@ -53,14 +53,14 @@ fn small_tables_agree_with_the_oracle_on_every_branch() {
     });
 }
 
-/// Popular and rare items, of which some come in bundles. A few rows are longer than a vector.
+/// Popular and rare items, of which some are twins. A few rows are longer than a vector.
 fn baskets(rng: &mut Rng, count: usize) -> Rows {
     let items = pick(rng, &[30f64, 400.0, 5000.0]);
     let basket = |_| {
         let draws = pick(rng, &[0, 1, 2, 3, 4, 6, 8, 18]);
         let mut row: Vec<u32> =
             (0..draws).map(|_| (4.0 * (items / 4.0).powf(rng.f64())) as u32).collect();
-        row.extend(row.clone().into_iter().filter(|item| item % 7 == 0).map(|item| item + 1));
+        row.extend(row.clone().into_iter().filter(|item| item % 8 < 2).map(|item| item ^ 1));
         row
     };
     (0..count).map(basket).collect()

@@ -63,7 +63,12 @@ impl<'a> Family<'a> {
     }
 
     /// The same for a search that has been planned.
-    pub fn gather_from<'b>(plan: Plan<'b>, schedule: &Schedule<'b>, control: &'a Control, review: impl Fn(&mut Self) -> Result<()> + Sync) -> Result<Option<Self>> {
+    pub fn gather_from<'b>(
+        plan: Plan<'b>,
+        schedule: &Schedule<'b>,
+        control: &'a Control,
+        review: impl Fn(&mut Self) -> Result<()> + Sync,
+    ) -> Result<Option<Self>> {
         let (mut parts, seen) = (Vec::new(), AtomicU64::new(0));
         let accept = |part: &mut Self, batch: &mut Batch| {
             seen.fetch_add(batch.count, Relaxed);

@@ -40,6 +40,12 @@ impl MaskRows {
         self.sets.len
     }
 
+    pub fn all_have(&self, bit: usize) -> bool {
+        self.sets.column(PLANE + bit / 32)[..self.len()]
+            .iter()
+            .all(|word| word >> (bit % 32) & 1 == 1)
+    }
+
     /// A row of no weight is left out.
     #[inline(always)]
     pub fn push<S: Simd>(&mut self, mask: Lanes<S>, weight: u32) {
@@ -52,13 +58,18 @@ impl MaskRows {
     }
 
     /// All the rows of `parts`, which have equally many `planes`.
-    fn joined<Part: Borrow<Self>>(parts: Vec<Part>, planes: usize, control: &Control) -> Result<Self> {
+    fn joined<Part: Borrow<Self>>(
+        parts: Vec<Part>,
+        planes: usize,
+        control: &Control,
+    ) -> Result<Self> {
         let mut all = Self::default();
         all.reset(32 * planes, parts.iter().map(|part| part.borrow().len()).sum(), control)?;
         for part in parts {
             let (sets, first) = (&part.borrow().sets, all.len());
             for column in (PLANE..PLANE + planes).chain([WEIGHT]) {
-                all.sets.column_mut(column)[first..][..sets.len].copy_from_slice(&sets.column(column)[..sets.len]);
+                all.sets.column_mut(column)[first..][..sets.len]
+                    .copy_from_slice(&sets.column(column)[..sets.len]);
             }
             all.sets.len += sets.len;
         }

@@ -99,12 +99,14 @@ pub fn find_tall<'a>(search: RuleSearch<'a>, tall: &Tall) -> Result<Option<(Rule
     let kinds =
         if query.redundant { &[Kind::Frequent][..] } else { &[Kind::Generators, Kind::Closed] };
     let frequent = Query { min_support: query.min_support, ..Query::default() };
-    let Some((table, mut found)) = tall.families(&frequent, kinds, query.max_antecedent.is_none())? else { return Ok(None) };
+    let Some((table, mut found)) =
+        tall.families(&frequent, kinds, query.max_antecedent.is_none())?
+    else {
+        return Ok(None);
+    };
     let wholes = found.pop().expect("one for each kind");
     let mut antecedents = match found.pop() {
-        Some(candidates) => {
-            sifted(candidates, &table, everything, control)?
-        }
+        Some(candidates) => sifted(candidates, &table, everything, control)?,
         None => Family::holding(Itemsets::clone(&wholes), control)?,
     };
     antecedents.retain(|_, itemset, _| {
@@ -112,8 +114,7 @@ pub fn find_tall<'a>(search: RuleSearch<'a>, tall: &Tall) -> Result<Option<(Rule
     })?;
     let supports = ClosedSupports::new(&wholes, table.codes.len(), control)?;
     let support_of = || -> SupportOf { Box::new(supports.cursor(control)) };
-    let collectors =
-        look_up(search, &antecedents, wholes, &table, &support_of)?;
+    let collectors = look_up(search, &antecedents, wholes, &table, &support_of)?;
     Ok(Some((Rules::sorted(search, &antecedents, collectors, table.codes.len())?, table.codes)))
 }
 

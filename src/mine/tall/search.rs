@@ -73,14 +73,25 @@ impl<'a> Tall<'a> {
     /// The itemsets of each of `kinds`, or a superset of the generators. The kinds all drop or join
     /// their perfect candidates, or there is only one. Unless the caller `needs_all`, it would
     /// rather go another way than hold more than the rows' size of them.
-    pub fn families(&self, query: &Query, kinds: &[Kind], needs_all: bool) -> Result<Option<(Table, Vec<Family<'a>>)>> {
-        let (Some((ranking, mut table)), control) = (self.rank(query), self.control) else { return Ok(None) };
+    pub fn families(
+        &self,
+        query: &Query,
+        kinds: &[Kind],
+        needs_all: bool,
+    ) -> Result<Option<(Table, Vec<Family<'a>>)>> {
+        let (Some((ranking, mut table)), control) = (self.rank(query), self.control) else {
+            return Ok(None);
+        };
         if !(needs_all && self.is_dense(&ranking)) {
             let Some(found) = self.split(&ranking, query, kinds)? else { return Ok(None) };
             let families = found.into_iter().map(|found| Family::holding(found, control));
             return Ok(Some((table, families.collect::<Result<_>>()?)));
         }
-        let (masks, mut families) = (dense::masks(self.rows, &ranking, &table, control)?, Vec::new());
+        let (masks, mut families) =
+            (dense::masks(self.rows, &ranking, &table, control)?, Vec::new());
+        // The search for generators leaves out the items of all rows, for their sifting to add.
+        let support = |bit| if masks.all_have(bit) { self.total } else { 0 };
+        table.supports = (0..table.codes.len()).map(support).collect();
         for &kind in kinds {
             table.kind = kind;
             let plan = Plan::of_masks(&table, masks.copied(control)?, Detail::Items, control);
@@ -91,7 +102,8 @@ impl<'a> Tall<'a> {
     }
 
     fn is_dense(&self, ranking: &Ranking) -> bool {
-        !ranking.codes.is_empty() && is_dense(ranking.codes.len(), ranking.entries, self.total, self.control)
+        !ranking.codes.is_empty()
+            && is_dense(ranking.codes.len(), ranking.entries, self.total, self.control)
     }
 
     /// Marks a branch that the fuzz must be seen to reach.

@@ -213,7 +213,6 @@ impl<'a> Splitter<'a> {
     fn hand_over(&mut self, level: &mut Level, support: u32) -> Result<()> {
         let (&Goal { kinds, control, .. }, Level { rows, candidates, legend, .. }) =
             (self.goal, level);
-        self.search.kernel.context.reach("tall: handed over", true);
         // Bits in the order of the items make itemsets come out sorted.
         let mut items: Vec<(u32, Rank)> =
             legend[1..].iter().copied().zip(candidates.iter().copied()).collect();
@@ -226,8 +225,10 @@ impl<'a> Splitter<'a> {
         self.masks.reset(codes.len(), rows.rows + 1, control)?;
         dispatch!(control.level, simd => write_masks(simd, rows, support, &self.bits, &mut self.masks));
         for (nth, &kind) in kinds.iter().enumerate() {
-            let mut copy = (nth + 1 < kinds.len()).then(|| self.masks.copied(control)).transpose()?;
+            let mut copy =
+                (nth + 1 < kinds.len()).then(|| self.masks.copied(control)).transpose()?;
             self.search.kernel.context.constraints.kind = kind;
+            self.search.kernel.context.reach("tall: handed over", true);
             let path: Vec<u32> = self.path(kind).collect();
             self.search.begin_with_masks(&path, &codes, copy.as_mut().unwrap_or(&mut self.masks));
             loop {
