@@ -103,9 +103,9 @@ fn words<const WORDS: usize>(view: &View, buffers: &[Buffer<u8>]) -> [u64; WORDS
     let text = outside(view, buffers);
     assert!(text.len() > LONGEST[0] as usize);
     let mut words = [bytemuck::cast::<_, [u64; 2]>(*view)[0]; WORDS];
-    for nth in 1..WORDS {
+    for (nth, word) in words.iter_mut().enumerate().skip(1) {
         let start = (8 * nth - 4).min(text.len() - 8);
-        words[nth] = bytemuck::pod_read_unaligned(&text[start..start + 8]);
+        *word = bytemuck::pod_read_unaligned(&text[start..start + 8]);
     }
     words
 }
