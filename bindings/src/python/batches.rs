@@ -5,7 +5,7 @@
 use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
-use itemsets_core::{Control, NO_ITEM, filled, with_capacity};
+use itemsets_core::{Control, Lists, NO_ITEM, filled, with_capacity};
 use polars_arrow::array::PrimitiveArray;
 use pyo3::prelude::*;
 
@@ -24,6 +24,19 @@ fn look_up(items: &Values, among: Values, control: &Control) -> Outcome<Vec<Opti
     Vocabulary { items: among }.look_up(items, mismatch!("items"), control)
 }
 
+/// Rows of codes below `items`, in two bytes each if they fit. A cast in Polars would share the
+/// offsets, and with them keep the wide codes alive.
+fn narrow(rows: &Lists, items: usize, control: &Control) -> Outcome<Column> {
+    let mut offsets = with_capacity(rows.offsets.len(), control)?;
+    offsets.extend(rows.offsets.iter().map(|&offset| offset as i64));
+    if items > 1 << 16 {
+        return Ok(lists_of_numbers(offsets, PrimitiveArray::from_slice(&rows.values)).into());
+    }
+    let mut values = with_capacity(rows.values.len(), control)?;
+    values.extend(rows.values.iter().map(|&code| code as u16));
+    Ok(lists_of_numbers(offsets, PrimitiveArray::from_vec(values)).into())
+}
+
 /// The place of each of `items` in `among`, or null.
 #[pyfunction]
 pub fn item_places(py: Python, items: Values, among: Values, run: Run) -> PyResult<Column> {
@@ -31,16 +44,16 @@ pub fn item_places(py: Python, items: Values, among: Values, run: Run) -> PyResu
     Ok(PrimitiveArray::from(places).boxed().into())
 }
 
-/// The support of each of `items` codes.
+/// The rows in narrow codes, and the support of each of `items` codes.
 #[pyfunction]
-pub fn item_supports(
+pub fn counted_rows(
     py: Python,
     rows: Column,
     items: usize,
     required: Vec<u32>,
     weight: Option<Column>,
     run: Run,
-) -> PyResult<Column> {
+) -> PyResult<(Column, Column)> {
     run.watch(py, |control| {
         let rows = lists_of_positions(&rows, items)?;
         let weights = weight.map(|column| weights(&column, rows.len(), control)).transpose()?;
@@ -53,7 +66,8 @@ pub fn item_supports(
                 *support += weight * u64::from(std::mem::replace(last_row, row) != row);
             }
         }
-        Ok(numbers(tallies.into_iter().map(|(support, _)| support).collect()).into())
+        let supports = numbers(tallies.into_iter().map(|(support, _)| support).collect());
+        Ok((narrow(&rows, items, control)?, supports.into()))
     })
 }
 
@@ -70,6 +84,7 @@ pub fn reduced_rows(
     run: Run,
 ) -> PyResult<(Column, Column)> {
     run.watch(py, |control| {
+        let size = kept.array.len();
         let places: Vec<u32> = look_up(&items, kept, control)?
             .into_iter()
             .map(|place| place.unwrap_or(NO_ITEM))
@@ -92,11 +107,9 @@ pub fn reduced_rows(
             }
             let hashed = values[start..end].iter().map(|place| hasher.hash_one(place));
             hashes.push(hashed.fold(0, u64::wrapping_add));
-            offsets.push(end as i64);
+            offsets.push(end);
         }
         values.truncate(end);
-        values.shrink_to_fit();
-        let rows = lists_of_numbers(offsets, PrimitiveArray::from_vec(values));
-        Ok((rows.into(), numbers(hashes).into()))
+        Ok((narrow(&Lists { offsets, values }, size, control)?, numbers(hashes).into()))
     })
 }

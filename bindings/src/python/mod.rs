@@ -19,7 +19,7 @@ mod supports;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use super::batches::{item_places, item_supports, reduced_rows};
+    use super::batches::{counted_rows, item_places, reduced_rows};
     #[pymodule_export]
     use super::categories::distinct_items;
     #[pymodule_export]

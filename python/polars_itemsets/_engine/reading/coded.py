@@ -57,13 +57,13 @@ class Coded:
         # A generator is judged against its subsets, which other rows hold too.
         required = [] if kind == "generators" else state["containing"]
         weights, total = _weights(selected)
-        supports = _native.item_supports(rows, len(items), required, weights, run)
+        rows, supports = _native.counted_rows(rows, len(items), required, weights, run)
         groups = keys_of(selected)
         if groups is not None:
             each = pl.lit(1, pl.UInt64) if weights is None else weights
             groups = merge_equal(groups.with_columns(each.alias(WEIGHT)))
         tally = Tally(items, supports, Totals(selected.height, total, groups))
-        return cls(selected.with_columns(_narrow(rows, len(items))), required, tally)
+        return cls(selected.with_columns(rows.alias(ROWS)), required, tally)
 
     def reduced(self, kept: pl.Series, shortest: int, may_merge: bool) -> tuple[pl.DataFrame, bool]:
         """The frame with places in `kept` for codes, and whether its equal rows were merged."""
@@ -71,7 +71,7 @@ class Coded:
         rows, hashes = _native.reduced_rows(
             wide, self.tally.items, kept, self.required, shortest, run
         )
-        frame = self.frame.with_columns(_narrow(rows, len(kept)))
+        frame = self.frame.with_columns(rows.alias(ROWS))
         if may_merge:
             keys = keys_of(frame)
             alike = pl.DataFrame([hashes.alias(ROWS), *([] if keys is None else keys)])
@@ -104,14 +104,6 @@ def _typed(items: pl.Series, rows: pl.Series) -> pl.Series:
     """A Map comes back from Rust as the list of its entries."""
     assert isinstance(rows.dtype, pl.List | pl.Array)
     return items.cast(rows.dtype.inner) if items.dtype.is_nested() else items
-
-
-def code_type(n_items: int) -> pl.DataType:
-    return pl.UInt16() if n_items <= 2**16 else pl.UInt32()
-
-
-def _narrow(rows: pl.Series, n_items: int) -> pl.Series:
-    return rows.cast(pl.List(code_type(n_items))).alias(ROWS)
 
 
 def _weights(selected: pl.DataFrame) -> tuple[pl.Series | None, int]:

@@ -20,7 +20,6 @@ from polars_itemsets._engine.reading.coded import (
     WEIGHT,
     Coded,
     Tally,
-    code_type,
     distinct,
     merge_equal,
     weighted,
@@ -61,8 +60,7 @@ class ReducedRequest(Request):
 
     def job(self, kind: Kind, run: Run) -> _native.Job:
         assert kind == self.kind, "what may be dropped depends on the kind"
-        size = len(self.vocabulary)
-        codes = pl.int_range(size, eager=True).cast(code_type(size))
+        codes = pl.int_range(len(self.vocabulary), dtype=pl.UInt32, eager=True)
         inputs = {"items": self.items, "categories": (self.vocabulary, codes), **self.beside_rows()}
         return _native.Job(inputs, self.options.native(kind), run)
 
