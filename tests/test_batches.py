@@ -115,8 +115,8 @@ def test_small_input_and_input_without_a_threshold_are_held(reductions, monkeypa
 
 
 def test_batches_that_were_held_are_coded_when_more_come(reductions, monkeypatch):
-    monkeypatch.setattr(stream, "HELD_BYTES", 3000)
-    monkeypatch.setattr(stream, "BATCH_BYTES", 1000)
+    monkeypatch.setattr(stream, "HELD_BYTES", 15_000)
+    monkeypatch.setattr(stream, "BATCH_BYTES", 5000)
     options = {"min_support": 8, "row_ids": True}
     assert_frame_equal(mine_closed(in_batches(TABLE, 3), **options), mine_closed(TABLE, **options))
     assert reductions

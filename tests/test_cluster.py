@@ -307,7 +307,7 @@ def test_partitions_of_nulls_or_of_empty_lists_have_the_type_of_the_others():
 
 
 def test_a_dask_frame_takes_no_expression():
-    with pytest.raises(TypeError, match="`weight` must be a column's name with a Dask DataFrame"):
+    with pytest.raises(TypeError, match=r"Dask DataFrame.*must be names of columns"):
         mine_closed(
             partitioned(pl.DataFrame({"items": ROWS, "n": 1}), 9), weight=pl.col("n").rank()
         )

@@ -37,18 +37,31 @@ class Selection:
         by = named.pop("group_by")
         return cls(schema, {name: columns[0] for name, columns in named.items() if columns}, by)
 
+    @property
+    def names(self) -> list[str] | None:
+        """The columns that are read, unless any is an expression."""
+        columns = [*self.by, *self.wanted.values()]
+        is_plain = all(isinstance(column, str) for column in columns)
+        return list(dict.fromkeys(map(str, columns))) if is_plain else None
+
     def columns(self, frame: pl.DataFrame) -> Columns:
-        if any(isinstance(column, pl.Expr) for column in (*self.wanted.values(), *self.by)):
+        if self.names is None:
             return self.split(self.query(frame).collect())
         # This is several times quicker than a query, which matters for small inputs.
         columns = {name: frame.get_column(str(column)) for name, column in self.wanted.items()}
-        return columns, frame.select(self._exactly(self.by)) if self.by else None
+        return columns, frame.select(self.exactly(self.by)) if self.by else None
+
+    def picked(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """What `query` gives, from any frame that has `names`."""
+        keys = [frame.get_column(str(key)) for key in self.by]
+        others = (frame.get_column(str(c)).alias(PRIVATE + n) for n, c in self.wanted.items())
+        return pl.DataFrame([*keys, *others])
 
     def query(self, frame: pl.DataFrame | pl.LazyFrame) -> pl.LazyFrame:
         """The group keys, and then the other columns as `PRIVATE` and their option's name."""
         aliases = [PRIVATE + name for name in self.wanted]
-        named = map(pl.Expr.alias, self._exactly(self.wanted.values()), aliases)
-        return frame.lazy().select(*self._exactly(self.by), *named)
+        named = map(pl.Expr.alias, self.exactly(self.wanted.values()), aliases)
+        return frame.lazy().select(*self.exactly(self.by), *named)
 
     def split(self, selected: pl.DataFrame) -> Columns:
         """Takes the result of `query` apart. Columns get their names back, for messages."""
@@ -58,7 +71,7 @@ class Selection:
         }
         return columns, keys_of(selected)
 
-    def _exactly(self, columns: Iterable[Column]) -> list[pl.Expr]:
+    def exactly(self, columns: Iterable[Column]) -> list[pl.Expr]:
         """Unlike `pl.col`, this never reads a name as a pattern."""
         names = self.schema.names()
         return [pl.nth(names.index(c)) if isinstance(c, str) else c for c in columns]

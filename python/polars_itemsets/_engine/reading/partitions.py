@@ -15,7 +15,7 @@ from polars_itemsets._engine.reading.reduction import Call, Digest
 from polars_itemsets._engine.request import Request
 from polars_itemsets._engine.selection import Selection
 from polars_itemsets._input.frames import ITEMS
-from polars_itemsets._runtime.errors import DataError, Option, OptionTypeError
+from polars_itemsets._runtime.errors import DataError, OptionTypeError
 from polars_itemsets._runtime.run import Run
 
 T = TypeVar("T")
@@ -30,20 +30,13 @@ def read_partitions(data: Any, items: Column | None, call: Call, client: Any) ->
     frame = _named(data)
     empty = empty_frame(frame, items, call.options, client)
     selection = Selection.of(empty.schema, items, call.options)
-    named = [*selection.wanted.items(), *(("group_by", key) for key in selection.by)]
-    for option, column in named:
-        if isinstance(column, pl.Expr):
-            raise OptionTypeError(
-                "{0} must be a column's name with a Dask DataFrame, since an expression would see "
-                "one partition at a time; compute the column in Dask",
-                Option(option),
-            )
-    call.check(selection, selection.query(empty).collect())
-    names = list(dict.fromkeys(str(column) for _, column in named))
-    own = Selection(
-        pl.Schema({name: empty.schema[name] for name in names}), selection.wanted, selection.by
-    )
-    code = partial(_coded, selection=own, call=call)
+    if (names := selection.names) is None:
+        raise OptionTypeError(
+            "with a Dask DataFrame, {items}, {weight} and {group_by} must be names of columns, "
+            "since an expression would see one partition at a time; compute the column in Dask"
+        )
+    call.check(selection, selection.picked(empty))
+    code = partial(_coded, selection=selection, call=call)
     parts = [dask.delayed(code)(part) for part in frame[names].to_delayed()]  # type: ignore[attr-defined]
     store = _Partitions(dask.persist(*parts, scheduler=client), client)  # type: ignore[attr-defined,no-untyped-call]
     return call.reduced(selection, store, Run(threads=call.options.threads))
@@ -87,7 +80,8 @@ def _types(partition: Any) -> pl.DataFrame:
 
 
 def _coded(partition: Any, selection: Selection, call: Call) -> _Partition:
-    selected = selection.query(_as_polars(partition).cast(selection.schema)).collect()
+    typed = [column.cast(selection.schema[column.name]) for column in _as_polars(partition)]
+    selected = selection.picked(pl.DataFrame(typed))
     coded = Coded.of(selected, call.options, call.kind, Run(threads=1))
     fingerprint = None if call.digest is None else call.digest([selected[ROWS]])
     return coded, fingerprint, hashlib.sha256(pickle.dumps(coded.tally)).hexdigest()

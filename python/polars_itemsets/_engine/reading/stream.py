@@ -25,18 +25,24 @@ T = TypeVar("T")
 # Input up to this size is mined as it is.
 HELD_BYTES = 256 << 20
 BATCH_BYTES = 64 << 20
+_UNCOUNTED_BYTES = 64 << 10
 # Without a threshold no item can be dropped, so input is held while so many times it is free.
 _HEADROOM = 4
 
 
 def read_stream(data: pl.LazyFrame | Batches, selection: Selection, call: Call) -> Request:
     with call.options.run() as run, closing(_Reader(selection, call, run)) as reader:
-        if isinstance(data, pl.LazyFrame):
+        if isinstance(data, Batches):
+            for frame in data.frames:
+                reader.add(selection.picked(frame))
+            return reader.request(lambda: selection.picked(data.empty))
+        if (names := selection.names) is None:
             _feed(selection.query(data), reader.add)
-            return reader.request(lambda: selection.query(data).clear().collect())
-        for frame in data.frames:
-            reader.add(selection.query(frame).collect())
-        return reader.request(selection.query(data.empty).collect)
+        else:
+            # Even renaming is a step of its own, for which Polars queues ten batches a thread.
+            plain = data.select(selection.exactly(names))
+            _feed(plain, lambda frame: reader.add(selection.picked(frame)))
+        return reader.request(lambda: selection.query(data).clear().collect())
 
 
 def _feed(query: pl.LazyFrame, take: Callable[[pl.DataFrame], None]) -> None:
@@ -58,9 +64,10 @@ def _feed(query: pl.LazyFrame, take: Callable[[pl.DataFrame], None]) -> None:
 
 def _size(selected: pl.DataFrame) -> int:
     """Or more. `estimated_size` leaves out the views of text."""
-    rows = selected[ROWS]
-    values = rows.list.len().sum() if isinstance(rows.dtype, pl.List) else 0
-    return int(selected.estimated_size()) + TEXT_BYTES * int(values)
+    size, rows = int(selected.estimated_size()), selected[ROWS]
+    # To count the values of a small batch would take as long as to mine it.
+    is_counted = size > _UNCOUNTED_BYTES and isinstance(rows.dtype, pl.List)
+    return size + TEXT_BYTES * (int(rows.list.len().sum()) if is_counted else size)
 
 
 class _Reader:
