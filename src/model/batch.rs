@@ -1,6 +1,10 @@
 //! A batch of itemsets on its way from the search to an output.
 
+use fearless_simd::{Level, dispatch, mask8x16, prelude::*, u8x16};
+
 use super::column::Column;
+use crate::runtime::buffer::scratch;
+use crate::runtime::instruction_sets;
 
 /// How much of each itemset an output needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,21 +61,6 @@ impl Size {
     }
 }
 
-/// For each byte, the positions of its bits, and how many they are.
-static BYTE_BITS: [([u8; 8], u8); 256] = {
-    let mut table = [([0; 8], 0); 256];
-    let mut step = 0;
-    while step < 256 * 8 {
-        let (byte, bit) = (step / 8, step % 8);
-        if byte >> bit & 1 == 1 {
-            table[byte].0[table[byte].1 as usize] = bit as u8;
-            table[byte].1 += 1;
-        }
-        step += 1;
-    }
-    table
-};
-
 impl Batch {
     pub fn new(masked: bool) -> Self {
         Self { masked, ..Self::default() }
@@ -123,30 +112,31 @@ impl Batch {
 
     /// The codes of `masks`, end to end.
     ///
-    /// Each byte of a mask writes eight codes at once, and the next overwrites those past its bits.
-    pub fn unmask<'a>(&self, buffer: &'a mut Vec<u8>) -> &'a [u8] {
-        let total = self.total_length();
-        buffer.resize(buffer.len().max(total + 8), 0);
-        let highest = self.masks.iter().fold(0, |all, mask| all | mask).leading_zeros();
-        let bytes = 16 - highest as usize / 8;
-        let mut filled = 0;
-        for mask in &self.masks {
-            let mut first_codes = 0;
-            for &byte in &mask.to_le_bytes()[..bytes] {
-                let (bits, count) = BYTE_BITS[usize::from(byte)];
-                let codes = u64::from_le_bytes(bits) + first_codes;
-                buffer[filled..filled + 8].copy_from_slice(&codes.to_le_bytes());
-                filled += usize::from(count);
-                first_codes += u64::from_le_bytes([8; 8]);
+    /// Sixteen bits of a mask write as many codes at once, and the next overwrite those to spare.
+    pub fn unmask<'a>(&self, level: Level, buffer: &'a mut Vec<u8>) -> &'a [u8] {
+        dispatch!(level, simd => {
+            let (codes, mut filled) = (scratch(buffer, self.total_length() + 16), 0);
+            let all = self.masks.iter().fold(0, |all, mask| all | mask);
+            let steps = 8 - all.leading_zeros() as usize / 16;
+            for mask in &self.masks {
+                let mut next = u8x16::from_fn(simd, |lane| lane as u8);
+                for &bits in &mask.to_le_bytes().as_chunks().0[..steps] {
+                    let bits = u16::from_le_bytes(bits);
+                    let held = next.compress(mask8x16::from_bitmask(simd, bits.into()));
+                    held.store_slice(&mut codes[filled..][..16]);
+                    filled += bits.count_ones() as usize;
+                    next += 16;
+                }
             }
-        }
-        &buffer[..total]
+            &codes[..filled]
+        })
     }
 
     /// Fills `codes`, whichever way the items came.
     pub fn spell_out(&mut self) {
         if self.masked {
-            self.codes = self.unmask(&mut Vec::new()).iter().map(|&code| code.into()).collect();
+            let (level, buffer) = (instruction_sets::level(), &mut Vec::new());
+            self.codes = self.unmask(level, buffer).iter().map(|&code| code.into()).collect();
         }
     }
 

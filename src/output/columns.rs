@@ -169,9 +169,8 @@ impl<'a, T: Copy + Default + Send + Sync> Columns<'a, T> {
         }));
         if batch.masked {
             let items: &[T; 256] = items.first_chunk().expect("padded above");
-            values.extend(
-                batch.unmask(&mut self.unmasked).iter().map(|&code| items[usize::from(code)]),
-            );
+            let codes = batch.unmask(control.level, &mut self.unmasked);
+            values.extend(codes.iter().map(|&code| items[usize::from(code)]));
         } else {
             values.extend(batch.codes.iter().map(|&code| items[code as usize]));
         }

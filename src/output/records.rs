@@ -1,89 +1,149 @@
-//! Itemsets of one length as records of the same few words, which compare as the itemsets do.
+//! Itemsets as records of bytes. Those of one band of supports and one length are equally wide,
+//! and their bytes compare as the itemsets do.
 //!
-//! A record is what the support lacks of the greatest, then the items as packed codes or as a mask.
-//! Of 6 rows and 4 items, [1, 2] with support 4 is 010 001 010 as codes, and 010 1001 as a mask.
+//! A record is what its support lacks of the band's greatest, then the items as codes or as a mask.
+//! In the band from 200 to 201, [1, 2] with support 200 is `01 0001 0002` as codes.
+
+use fearless_simd::{prelude::*, u8x16};
 
 use crate::reduce::table::Table;
 
-#[derive(Clone, Copy)]
-pub struct RecordLayout {
-    top_support: u64,
-    support_bits: u32,
-    code_bits: u32,
-    /// The bits of a mask, if items are held as masks.
-    mask_bits: Option<u32>,
+/// Codes are moved this many at a time, so that short itemsets take no branch on their length.
+pub const STRIDE: usize = 16;
+/// Packing may write, and unpacking may read, this many bytes past a record.
+pub const PADDING: usize = 4 * STRIDE;
+
+/// The supports that have the same seven leading binary digits. Each under 128 is a band by itself.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Band(u16);
+
+impl Band {
+    /// Like a floating-point number: how many digits are dropped, then the rest.
+    #[inline(always)]
+    pub fn of(support: u64) -> Self {
+        let dropped = (support | 64).ilog2() - 6;
+        Self((u64::from(dropped << 6) + (support >> dropped)) as u16)
+    }
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+
+    #[inline(always)]
+    fn dropped(self) -> u32 {
+        u32::from(self.0 >> 6).saturating_sub(1)
+    }
+
+    #[inline(always)]
+    pub fn greatest(self) -> u64 {
+        let leading = u64::from(self.0) - u64::from(self.dropped() << 6);
+        leading << self.dropped() | ((1 << self.dropped()) - 1)
+    }
+
+    pub fn is_one_support(self) -> bool {
+        self.dropped() == 0
+    }
+
+    /// Where the items of a record start.
+    #[inline(always)]
+    pub fn support_bytes(self) -> usize {
+        self.dropped().div_ceil(8) as usize
+    }
+
+    /// Returns the place of the items.
+    #[inline(always)]
+    pub fn pack(self, support: u64, record: &mut [u8]) -> &mut [u8] {
+        let lack = !support & ((1 << self.dropped()) - 1);
+        let leading = lack.rotate_right(8 * self.support_bytes() as u32);
+        record[..8].copy_from_slice(&leading.to_be_bytes());
+        &mut record[self.support_bytes()..]
+    }
+
+    #[inline(always)]
+    pub fn support(self, record: &[u8]) -> u64 {
+        let leading = u64::from_be_bytes(*record.first_chunk().expect("records are padded"));
+        self.greatest() - leading.unbounded_shr(64 - 8 * self.support_bytes() as u32)
+    }
 }
 
-fn bits_for(value: u64) -> u32 {
-    (u64::BITS - value.leading_zeros()).max(1)
+/// How a record holds its items.
+#[derive(Clone, Copy, PartialEq)]
+pub enum RecordLayout {
+    Mask { bytes: usize },
+    Codes16,
+    Codes32,
 }
 
 impl RecordLayout {
     pub fn new(table: &Table) -> Self {
-        let (top_support, items) = (table.total_weight(), table.codes.len() as u32);
-        let mask_bits = table.is_masked().then_some(items);
-        Self {
-            top_support,
-            support_bits: bits_for(top_support),
-            code_bits: bits_for(items.into()),
-            mask_bits,
+        match table.codes.len() {
+            items if table.is_masked() => Self::Mask { bytes: items.div_ceil(8) },
+            items if items <= 1 << 16 => Self::Codes16,
+            _ => Self::Codes32,
         }
-    }
-
-    #[inline(always)]
-    pub fn width(self, length: u32) -> usize {
-        let item_bits =
-            self.mask_bits.map_or(length as usize * self.code_bits as usize, |bits| bits as usize);
-        (self.support_bits as usize + item_bits).div_ceil(64)
-    }
-
-    #[inline(always)]
-    pub fn support(self, record: &[u64]) -> u64 {
-        self.top_support - (record[0] >> (64 - self.support_bits))
     }
 
     pub fn is_masked(self) -> bool {
-        self.mask_bits.is_some()
-    }
-
-    /// Of two equally long itemsets, the first has the lowest item in which they differ. So the
-    /// mask is reversed, to make low items count most, and inverted, to make having one come first.
-    #[inline(always)]
-    pub fn pack_mask(self, support: u64, mask: u128) -> [u64; 3] {
-        let (items, shift) = (!mask.reverse_bits(), self.support_bits);
-        let shifted = items >> shift;
-        let first = (self.top_support - support) << (64 - shift) | (shifted >> 64) as u64;
-        [first, shifted as u64, (items as u64) << (64 - shift)]
+        matches!(self, Self::Mask { .. })
     }
 
     #[inline(always)]
-    pub fn unpack_mask(self, record: &[u64]) -> u128 {
-        let word = |at: usize| u128::from(record.get(at).copied().unwrap_or(!0));
-        let items =
-            (word(0) << 64 | word(1)) << self.support_bits | word(2) >> (64 - self.support_bits);
-        (!items).reverse_bits()
+    pub fn item_bytes(self, length: u32) -> usize {
+        match self {
+            Self::Mask { bytes } => bytes,
+            Self::Codes16 => 2 * length as usize,
+            Self::Codes32 => 4 * length as usize,
+        }
     }
 
+    /// Packs the first `length` of `codes`.
     #[inline(always)]
-    pub fn pack_codes(self, support: u64, codes: &[u32], words: &mut Vec<u64>) {
-        let (mut pending, mut bits) = (u128::from(self.top_support - support), self.support_bits);
-        for &code in codes {
-            (pending, bits) = (pending << self.code_bits | u128::from(code), bits + self.code_bits);
-            if bits > 64 {
-                bits -= 64;
-                words.push((pending >> bits) as u64);
+    pub fn pack_codes(self, codes: &[u32], length: usize, items: &mut [u8]) {
+        for at in (0..length).step_by(STRIDE) {
+            let mut stride = [0; STRIDE];
+            match codes[at..].first_chunk() {
+                Some(whole) => stride = *whole,
+                None => stride[..length - at].copy_from_slice(&codes[at..length]),
+            }
+            if self == Self::Codes16 {
+                let packed = stride.map(|code| (code as u16).to_be());
+                items[2 * at..][..2 * STRIDE].copy_from_slice(bytemuck::bytes_of(&packed));
+            } else {
+                let packed = stride.map(u32::to_be);
+                items[4 * at..][..4 * STRIDE].copy_from_slice(bytemuck::bytes_of(&packed));
             }
         }
-        words.push((pending as u64) << (64 - bits));
     }
 
+    /// Unpacks into the first `length` of `codes`, and spoils up to a [`STRIDE`] after them.
     #[inline(always)]
-    pub fn unpack_codes(self, record: &[u64], length: u32, codes: &mut Vec<u32>) {
-        codes.extend((0..length as usize).map(|item| {
-            let first = self.support_bits as usize + item * self.code_bits as usize;
-            let next = record.get(first / 64 + 1).copied().unwrap_or(0);
-            let window = u128::from(record[first / 64]) << 64 | u128::from(next);
-            ((window << (first % 64) >> 64) as u64 >> (64 - self.code_bits)) as u32
-        }));
+    pub fn unpack_codes(self, items: &[u8], length: usize, codes: &mut [u32]) {
+        use bytemuck::pod_read_unaligned as read;
+        for at in (0..length).step_by(STRIDE) {
+            codes[at..][..STRIDE].copy_from_slice(&if self == Self::Codes16 {
+                read::<[u16; STRIDE]>(&items[2 * at..][..2 * STRIDE])
+                    .map(|code| u16::from_be(code).into())
+            } else {
+                read::<[u32; STRIDE]>(&items[4 * at..][..4 * STRIDE]).map(u32::from_be)
+            });
+        }
     }
+}
+
+/// Of two equally long itemsets, the first has the lowest item in which they differ. So each byte
+/// is reversed, to make low items count most, and inverted, to make having one come first.
+#[inline(always)]
+fn flipped<S: Simd>(simd: S, bytes: &[u8]) -> [u8; 16] {
+    (!u8x16::from_slice(simd, &bytes[..16]).reverse_bits()).to_array()
+}
+
+#[inline(always)]
+pub fn pack_mask<S: Simd>(simd: S, mask: u128, items: &mut [u8]) {
+    items[..16].copy_from_slice(&flipped(simd, &mask.to_le_bytes()));
+}
+
+#[inline(always)]
+pub fn unpack_mask<S: Simd>(simd: S, items: &[u8], bytes: usize) -> u128 {
+    u128::from_le_bytes(flipped(simd, items)) & u128::MAX.unbounded_shr(128 - 8 * bytes as u32)
 }

@@ -114,6 +114,20 @@ pub fn scratch<T: Clone + Default>(buffer: &mut Vec<T>, len: usize) -> &mut [T] 
     &mut buffer[..len]
 }
 
+/// Lets the system have the whole pages of `bytes`, whose contents are then arbitrary.
+pub fn release(_bytes: &mut [u8]) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the pages lie within `_bytes`, which nobody else can see. They only become zeros.
+    unsafe {
+        let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
+        let skipped = _bytes.as_ptr().addr().wrapping_neg() % page;
+        let len = _bytes.len().saturating_sub(skipped) / page * page;
+        if len >= 4 * PAGE {
+            libc::madvise(_bytes[skipped..].as_mut_ptr().cast(), len, libc::MADV_DONTNEED);
+        }
+    }
+}
+
 #[allow(clippy::ptr_arg, reason = "the capacity counts, not the length")]
 fn prefer_huge_pages<T>(buffer: &Vec<T>) {
     let first = buffer.as_ptr().addr();

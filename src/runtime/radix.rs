@@ -10,31 +10,28 @@ use super::simd::extract;
 /// Ranges of up to this many records are sorted by comparison.
 const FEW: usize = 48;
 
-pub fn sort_records(words: &mut [u64], width: usize, control: &Control) -> Result<()> {
-    dispatch!(control.level, simd => match width {
-        1 => sort::<_, 1>(simd, words, 1, control),
-        2 => sort::<_, 2>(simd, words, 2, control),
-        3 => sort::<_, 3>(simd, words, 3, control),
-        _ => sort::<_, 0>(simd, words, width, control),
-    })
+pub fn sort_records<const WIDTH: usize>(
+    records: &mut [[u64; WIDTH]],
+    control: &Control,
+) -> Result<()> {
+    dispatch!(control.level, simd => sort(simd, records, control))
 }
 
 /// Partitions on the leading bits in which records differ, so shared prefixes cost nothing.
-/// `WIDTH` is `width`, or zero for records too wide to have a kernel of their own.
 #[inline(always)]
 fn sort<S: Simd, const WIDTH: usize>(
     simd: S,
-    words: &mut [u64],
-    width: usize,
+    records: &mut [[u64; WIDTH]],
     control: &Control,
 ) -> Result<()> {
-    let width = if WIDTH == 0 { width } else { WIDTH };
+    let (words, width) = (records.as_flattened_mut(), WIDTH);
     let (mut scratch, mut starts, mut pace) = (Vec::new(), Vec::new(), control.pace());
     let mut pending = vec![(0..words.len(), 0)];
     while let Some((span, first_word)) = pending.pop() {
         let (offset, records) = (span.start, &mut words[span]);
         let len = records.len() / width;
-        if len <= FEW && sort_few::<WIDTH>(records) || len < 2 {
+        if len <= FEW {
+            sort_few::<WIDTH>(records.as_chunks_mut().0);
             continue;
         }
         let differing = (first_word..width).find_map(|word| {
@@ -83,17 +80,10 @@ fn sort<S: Simd, const WIDTH: usize>(
     Ok(())
 }
 
-/// Returns whether records of this width can be sorted by comparison.
 #[inline(always)]
-fn sort_few<const WIDTH: usize>(records: &mut [u64]) -> bool {
+fn sort_few<const WIDTH: usize>(records: &mut [[u64; WIDTH]]) {
     match WIDTH {
-        1 => records.sort_unstable(),
-        2 => records
-            .as_chunks_mut()
-            .0
-            .sort_unstable_by_key(|&[high, low]| u128::from(high) << 64 | u128::from(low)),
-        3 => records.as_chunks_mut::<3>().0.sort_unstable(),
-        _ => return false,
+        2 => records.sort_unstable_by_key(|it| u128::from(it[0]) << 64 | u128::from(it[1])),
+        _ => records.sort_unstable(),
     }
-    true
 }

@@ -69,7 +69,7 @@ impl<'a> Kernel<'a> {
 
     /// What has been found since the caller last cleared it.
     pub fn batch(&mut self) -> &mut Batch {
-        &mut self.context.reporter.batch
+        self.context.reporter.finish(self.level)
     }
 
     pub fn control(&self) -> &'a Control {

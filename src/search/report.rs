@@ -1,19 +1,21 @@
 //! Turns the search's nodes into itemsets, as far as the output needs them.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, prelude::*};
 
 use crate::model::batch::{Batch, mask_of};
 use crate::model::names::Names;
-use crate::runtime::simd::{deposit, set_bits, sort_distinct};
+use crate::runtime::buffer::scratch;
+use crate::runtime::network::{LONGEST, Unsorted};
+use crate::runtime::simd::{Flags, LANES, Lanes, deposit, set_bits, sort_distinct, vectorized};
 
 /// A point on the [`Trail`] to come back to.
 #[derive(Clone, Copy, Default)]
 pub struct Mark {
     path: usize,
     pairs: usize,
-    legends: usize,
-    /// Where the current legend starts.
+    /// Where the current legend starts and ends.
     legend: usize,
+    legend_end: usize,
     path_mask: u128,
     legend_mask: u128,
 }
@@ -25,7 +27,7 @@ pub struct Trail {
     masked: bool,
     /// The items that every itemset below the node holds, and that no table mentions any more.
     path: Vec<u32>,
-    /// For each bit of a table, the item that it stands for.
+    /// For each bit of a table, the item that it stands for. Room for a plane follows the last.
     legends: Vec<u32>,
     at: Mark,
 }
@@ -42,14 +44,12 @@ impl Trail {
 
     #[inline(always)]
     pub fn mark(&self) -> Mark {
-        let (path, legends) = (self.path.len(), self.legends.len());
-        Mark { path, legends, pairs: self.names.pairs(), ..self.at }
+        Mark { path: self.path.len(), pairs: self.names.pairs(), ..self.at }
     }
 
     #[inline(always)]
     pub fn rewind(&mut self, mark: &Mark) {
         self.path.truncate(mark.path);
-        self.legends.truncate(mark.legends);
         self.names.truncate(mark.pairs);
         self.at = *mark;
     }
@@ -63,39 +63,56 @@ impl Trail {
 
     /// Starts a legend that gives each item of each name a bit, in this order.
     pub fn set_legend(&mut self, names: impl Iterator<Item = u32>) {
-        self.at.legend = self.legends.len();
+        self.at.legend = self.at.legend_end;
+        self.legends.truncate(self.at.legend);
         names.for_each(|name| self.names.unfold(name, &mut self.legends));
         self.at.legend_mask = self.mask_of(&self.legends[self.at.legend..]);
+        self.at.legend_end = self.legends.len();
+        self.legends.extend([0; 32]);
     }
 
     /// Follows a table that moves the bits in `joined` to the path and keeps those in `keep`.
     #[inline(always)]
     pub fn narrow(&mut self, joined: &[u32], keep: &[u32]) {
-        let (old, new, path) = (self.at.legend, self.legends.len(), self.path.len());
+        let (old, new, path) = (self.at.legend, self.at.legend_end, self.path.len());
+        let (legends, mut end) = (scratch(&mut self.legends, new + (new - old) + 32), new);
         for (plane, &word) in joined.iter().enumerate() {
-            self.path.extend(set_bits(word).map(|bit| self.legends[old + plane * 32 + bit]));
+            self.path.extend(set_bits(word).map(|bit| legends[old + plane * 32 + bit]));
         }
         for (plane, &word) in keep.iter().enumerate() {
             // Finished splitters have the highest bits, and no legend.
             for at in set_bits(word).map(|bit| old + plane * 32 + bit).take_while(|&at| at < new) {
-                self.legends.push(self.legends[at]);
+                legends[end] = legends[at];
+                end += 1;
             }
         }
         self.at.path_mask |= self.mask_of(&self.path[path..]);
-        (self.at.legend, self.at.legend_mask) = (new, self.mask_of(&self.legends[new..]));
+        (self.at.legend, self.at.legend_end) = (new, end);
+        self.at.legend_mask = self.mask_of(&self.legends[new..end]);
     }
 }
 
 pub struct Reporter {
     pub trail: Trail,
     pub batch: Batch,
+    /// The itemsets of the batch whose codes are not in order yet.
+    unsorted: Unsorted,
     /// Whether an itemset can repeat an item.
     repeats: bool,
 }
 
 impl Reporter {
     pub fn new(masked: bool, repeats: bool) -> Self {
-        Self { trail: Trail::default(), batch: Batch::new(masked), repeats }
+        let (trail, unsorted) = Default::default();
+        Self { trail, batch: Batch::new(masked), unsorted, repeats }
+    }
+
+    /// The batch, with each itemset's codes in order.
+    pub fn finish(&mut self, level: Level) -> &mut Batch {
+        if !self.unsorted.is_empty() {
+            dispatch!(level, simd => self.unsorted.finish(simd, &mut self.batch.codes));
+        }
+        &mut self.batch
     }
 
     /// The itemset is the path and the items of `bits`.
@@ -105,7 +122,7 @@ impl Reporter {
         if self.batch.masked {
             // A legend ascends, so depositing spells it out: under the legend [1, 4, 5], whose mask
             // is 0b110010, the bits 0b101 become 0b100010.
-            debug_assert!(legends[at.legend..].is_sorted());
+            debug_assert!(legends[at.legend..at.legend_end].is_sorted());
             let word = |plane: usize| u128::from(bits.get(plane).copied().unwrap_or(0));
             let packed = word(0) | word(1) << 32 | word(2) << 64 | word(3) << 96;
             let (low, high) = (at.legend_mask as u64, (at.legend_mask >> 64) as u64);
@@ -113,12 +130,21 @@ impl Reporter {
             let spread = u128::from(deposit(simd, packed as u64, low)) | u128::from(upper) << 64;
             return self.batch.masks.push(at.path_mask | spread);
         }
-        let from = self.batch.codes.len();
-        self.batch.codes.extend_from_slice(path);
-        for (plane, &word) in bits.iter().enumerate() {
-            let first = at.legend + plane * 32;
-            self.batch.codes.extend(set_bits(word).map(|bit| legends[first + bit]));
-        }
+        let (from, codes) = (self.batch.codes.len(), &mut self.batch.codes);
+        codes.extend_from_slice(path);
+        vectorized!(simd, {
+            let planes = legends[at.legend..].as_chunks::<32>().0;
+            for (legend, word) in planes.iter().zip(bits).filter(|(_, word)| **word != 0) {
+                for (&items, byte) in legend.as_chunks::<LANES>().0.iter().zip(word.to_le_bytes()) {
+                    let held = Flags::from_bitmask(simd, byte.into());
+                    let len = codes.len() + byte.count_ones() as usize;
+                    codes.extend_from_slice(
+                        &Lanes::load_array(simd, items).compress(held).to_array(),
+                    );
+                    codes.truncate(len);
+                }
+            }
+        });
         self.sort_from(simd, from);
     }
 
@@ -140,13 +166,12 @@ impl Reporter {
     #[inline(always)]
     fn sort_from<S: Simd>(&mut self, simd: S, from: usize) {
         let codes = &mut self.batch.codes[from..];
-        if self.repeats {
+        if codes.len() <= LONGEST {
+            self.unsorted.add(simd, &mut self.batch.codes, from);
+        } else if self.repeats {
             codes.sort_unstable();
-        } else if codes.len() <= 16 || !codes.is_sorted() {
-            simd.vectorize(
-                #[inline(always)]
-                || sort_distinct(simd, codes),
-            );
+        } else if !codes.is_sorted() {
+            vectorized!(simd, { sort_distinct(simd, codes) });
         }
     }
 }

@@ -43,7 +43,10 @@ impl<'a> Search<'a> {
 
     #[inline(always)]
     fn run<S: Simd>(&mut self, simd: S, until: u64) -> Result<()> {
-        while self.depth > 0 && self.kernel.context.work < until && !self.kernel.batch().is_full() {
+        while self.depth > 0
+            && self.kernel.context.work < until
+            && !self.kernel.context.reporter.batch.is_full()
+        {
             if self.frames.len() == self.depth {
                 self.frames.push(Frame::default());
             }

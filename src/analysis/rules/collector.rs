@@ -116,7 +116,7 @@ impl<'a> Rules<'a> {
             let (left, right) = sides(record);
             record[2] = u64::from(lefts[left]) << 32 | u64::from(rights[right]);
         }
-        sort_records(records.as_flattened_mut(), 3, control)?;
+        sort_records(&mut records, control)?;
         Ok(Self { antecedents, consequents, records, total: search.total, _charge: charge })
     }
 }
@@ -141,7 +141,7 @@ fn ranked<'a>(
             .fold(at as u128, |key, (&item, nth)| key | u128::from(item + 1) << (128 - nth * bits));
         extend_charged(&mut records, &[[(key >> 64) as u64, key as u64]], &mut charge)?;
     }
-    sort_records(records.as_flattened_mut(), 2, control)?;
+    sort_records(&mut records, control)?;
     let (mut sorted, mut ties) = (Family::new(control), Vec::new());
     for run in records.chunk_by(|a, b| (a[0], a[1] >> 32) == (b[0], b[1] >> 32)) {
         ties.clear();
