@@ -148,12 +148,14 @@ impl Sorted {
     ) {
         let (length, width, all) =
             (span.length as usize, span.width, &self.bytes[span.first_items..]);
+        let ahead = |at: usize| numbers.get(at + 16).map_or(0, |&next| next as usize * width);
         batch.supports.extend(repeat_n(span.support, numbers.len()));
         batch.lengths.extend(repeat_n(span.length, numbers.len()));
         if let RecordLayout::Mask { bytes } = layout {
             let start = batch.masks.len();
             batch.masks.resize(start + numbers.len(), 0);
-            for (mask, &number) in batch.masks[start..].iter_mut().zip(numbers) {
+            for (at, (mask, &number)) in batch.masks[start..].iter_mut().zip(numbers).enumerate() {
+                prefetch(simd, all, ahead(at));
                 *mask = unpack_mask(simd, &all[number as usize * width..], bytes);
             }
             return;
@@ -162,7 +164,7 @@ impl Sorted {
         batch.codes.resize(start + total + STRIDE, 0);
         let codes = &mut batch.codes[start..];
         for (at, &number) in numbers.iter().enumerate() {
-            prefetch(simd, all, numbers.get(at + 8).map_or(0, |&next| next as usize * width));
+            prefetch(simd, all, ahead(at));
             layout.unpack_codes(&all[number as usize * width..], length, &mut codes[at * length..]);
         }
         batch.codes.truncate(start + total);

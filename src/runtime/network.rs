@@ -78,7 +78,11 @@ impl Unsorted {
         vectorized!(simd, {
             let mut places = [splat(simd, 0); LONGEST];
             for at in 0..len {
-                places[at] = Lanes::load_array(simd, starts.map(|start| values[start + at]));
+                let mut column = [0; LANES];
+                for lane in 0..LANES {
+                    column[lane] = values[starts[lane] + at];
+                }
+                places[at] = Lanes::load_array(simd, column);
             }
             for &[first, second] in network {
                 let [first, second] = [first, second].map(|at| usize::from(at) % LONGEST);

@@ -155,6 +155,26 @@ impl Reporter {
         for name in names {
             self.trail.names.unfold(name, &mut self.batch.codes);
         }
+        self.add_path(simd, from);
+    }
+
+    /// The itemset is the path and the items of those `names` that have a bit in `chosen`.
+    #[inline(always)]
+    pub fn chosen_names<S: Simd>(&mut self, simd: S, names: &[u32], chosen: &[u32]) {
+        let from = self.batch.codes.len();
+        for (at, words) in chosen.chunks(2).enumerate() {
+            // Longer loops end less often, and each end is mispredicted.
+            let word = u64::from(words[0]) | u64::from(words.get(1).copied().unwrap_or(0)) << 32;
+            for bit in set_bits(word) {
+                self.trail.names.unfold(names[64 * at + bit], &mut self.batch.codes);
+            }
+        }
+        self.add_path(simd, from);
+    }
+
+    /// Completes the itemset whose codes start at `from`.
+    #[inline(always)]
+    fn add_path<S: Simd>(&mut self, simd: S, from: usize) {
         if self.batch.masked {
             self.batch.masks.push(self.trail.at.path_mask | mask_of(&self.batch.codes));
             return self.batch.codes.clear();

@@ -7,7 +7,7 @@
 
 use std::cell::RefCell;
 
-use fearless_simd::prelude::*;
+use fearless_simd::{prelude::*, u16x32};
 
 use super::cells;
 use super::maximal::Extensions;
@@ -15,7 +15,7 @@ use super::zeta::fold_supersets;
 use crate::model::batch::Detail;
 use crate::runtime::buffer::scratch;
 use crate::runtime::simd::{
-    LANES, Lanes, below, count, deposit, extract, load, set_bits, splat, store, vectorized,
+    LANES, Lanes, below, count, deposit, extract, set_bits, splat, vectorized,
 };
 use crate::search::bitsets::{Bitsets, NAME, PLANE, WEIGHT, size_of_set};
 use crate::search::context::{Context, MAX_AXES};
@@ -129,8 +129,10 @@ impl<'a> Axes<'a> {
 #[derive(Default)]
 pub struct BitCube {
     layers: Layers,
-    /// The names of the entries that hold one result.
-    names: Vec<u32>,
+    /// Each unfinished entry's own cell, where entries are items that must be reported.
+    own_cells: Vec<u16>,
+    /// A bit for each of those entries that holds one result.
+    holders: Vec<u32>,
     extensions: Extensions,
 }
 
@@ -159,7 +161,16 @@ impl BitCube {
             debug_assert!(layers.iter().all(|layer| layer[..blocks].iter().all(|&it| it == EMPTY)));
             let (weights, lacking) = layers.split_first_mut().expect("one layer at least");
 
-            scatter(simd, sets, unfinished, &axes, weights, lacking);
+            let are_items = if by_bit {
+                cx.constraints.names_elements()
+            } else {
+                cx.constraints.names_splitters()
+            };
+            let own_cells = scratch(
+                &mut self.own_cells,
+                if are_items { unfinished.next_multiple_of(32) } else { 0 },
+            );
+            scatter(simd, sets, unfinished, &axes, weights, lacking, own_cells);
             fold_supersets(
                 &mut weights[..blocks],
                 #[inline(always)]
@@ -203,9 +214,9 @@ impl BitCube {
                         if cx.constraints.detail == Detail::Count {
                             cx.count(1);
                         } else if cells::report(simd, cx, node, bits, weight_of(cell)) {
-                            let names =
-                                names_of_holders(simd, sets, unfinished, bits, &mut self.names);
-                            cx.reporter.names(simd, names.iter().copied());
+                            let holders = scratch(&mut self.holders, unfinished.div_ceil(32));
+                            find_holders(simd, own_cells, unfinished, cell, holders);
+                            cx.reporter.chosen_names(simd, sets.column(NAME), holders);
                         }
                     }
                 }
@@ -225,6 +236,7 @@ fn scatter<S: Simd>(
     axes: &Axes,
     weights: &mut Layer,
     lacking: &mut [Layer],
+    own_cells: &mut [u16],
 ) {
     let mut columns = [&[][..]; MASK_PLANES];
     for plane in 0..axes.planes {
@@ -235,6 +247,9 @@ fn scatter<S: Simd>(
         for plane in 0..axes.planes {
             cell |= extract(simd, columns[plane][entry].into(), axes.bits[plane].into())
                 << axes.shifts[plane];
+        }
+        if let Some(own) = own_cells.get_mut(entry) {
+            *own = cell as u16;
         }
         let block = cell as usize / LANES % MAX_BLOCKS;
         let subsets = SUBSET_LANES[cell as usize % LANES].lanes(simd);
@@ -310,20 +325,20 @@ fn heaviest_superset<S: Simd>(simd: S, weights: &Layer, block: usize, blocks: us
     most
 }
 
-/// The names of those of the first `entries` that hold `bits`.
+/// Flags those of the first `entries` whose own cells have all the axes of `cell`.
 #[inline(always)]
-fn names_of_holders<'a, S: Simd>(
+fn find_holders<S: Simd>(
     simd: S,
-    sets: &Bitsets,
+    own_cells: &[u16],
     entries: usize,
-    bits: &[u32],
-    buffer: &'a mut Vec<u32>,
-) -> &'a [u32] {
-    let (names, mut held) = (scratch(buffer, entries + LANES), 0);
-    for at in (0..entries).step_by(LANES) {
-        let holds = sets.holders(simd, bits, at, entries);
-        store(load(simd, sets.column(NAME), at).compress(holds), names, held);
-        held += count(holds);
+    cell: usize,
+    holders: &mut [u32],
+) {
+    let cell = u16x32::splat(simd, cell as u16);
+    for (word, &own) in holders.iter_mut().zip(own_cells.as_chunks().0) {
+        *word = (u16x32::load_array(simd, own) & cell).simd_eq(cell).to_bitmask() as u32;
     }
-    &names[..held]
+    if let Some(last) = holders.last_mut() {
+        *last &= !0 >> (entries.wrapping_neg() % 32);
+    }
 }
