@@ -77,15 +77,15 @@ fn split(buckets: &mut Buckets, run: &Run, parts: usize, workers: &Workers) -> R
         let record = &buckets.records(block)[at * block.width..];
         (Reverse((block.band.support(record), block.length)), &record[..block.width])
     };
-    let (step, mut next, mut samples) = (run.itemsets.div_ceil(SAMPLES * parts), 0, Vec::new());
+    let (step, mut next, mut samples) = (run.bytes.div_ceil(SAMPLES * parts), 0, Vec::new());
     // At random, or else equally long blocks could all give their first record.
     let mut rng = fastrand::Rng::with_seed(0);
     for block in &blocks {
-        while next < block.itemsets() {
+        while next < block.bytes.len() {
             samples.push(place(block, rng.usize(..block.itemsets())));
             next += step;
         }
-        next -= block.itemsets();
+        next -= block.bytes.len();
     }
     samples.sort_unstable();
     let bounds = samples.iter().step_by(SAMPLES).skip(1).map(Some).chain([None]);
