@@ -17,7 +17,7 @@ use crate::runtime::control::{Charge, Control};
 use crate::runtime::error::Result;
 use crate::runtime::simd::prefetch;
 
-/// Each block of a bucket is half as large again as the one before, but by no more than this.
+/// Each block of a bucket is a quarter larger than the one before, but by no more than this.
 const MOST_GROWTH: usize = 8 << 10;
 const FIRST_BLOCK: usize = 64;
 const FIRST_SLAB: usize = 4 << 10;
@@ -137,8 +137,8 @@ impl<'a> Buckets<'a> {
         let control = self.control();
         let row_bytes = if self.extras.is_empty() { 0 } else { ROW_BYTES };
         let width = band.support_bytes() + self.layout.item_bytes(length) + row_bytes;
-        let wanted = last_size + (last_size / 2).clamp(FIRST_BLOCK, MOST_GROWTH);
-        let size = (wanted / width).max(1) * width;
+        let wanted = last_size + (last_size / 4).clamp(FIRST_BLOCK, MOST_GROWTH);
+        let size = wanted.next_multiple_of(width);
         self.charge.add(size + PADDING)?;
 
         let (used, capacity) = self.slabs.last().map_or((0, 0), |it| (it.len(), it.capacity()));
