@@ -124,10 +124,10 @@ impl Projections {
     }
 }
 
-/// Ranges of pivots whose projections, of these `sizes`, take about half as much as `segments`.
+/// Ranges of pivots whose projections, of these `sizes`, take a third as much as `segments`.
 pub fn rounds(sizes: &[usize], segments: &[Segment], control: &Control) -> Vec<Range<usize>> {
     let ranks: usize = segments.iter().map(|segment| segment.ranks().len()).sum();
-    let size = (ranks / 2).max(32 * control.tuning.least_part);
+    let size = (ranks / 3).max(32 * control.tuning.least_part);
     let (mut rounds, mut first, mut sum) = (Vec::new(), 1, 0);
     for (rank, own) in sizes.iter().enumerate().skip(1) {
         sum += own;

@@ -89,10 +89,7 @@ class Request:
             items = items.to_physical()
             codes = _native.distinct_items(exportable(items), run)
             categories = (codes.cat.to(dtype), codes)
-        inputs = {"items": exportable(items), "categories": categories} | {
-            key: exportable(self.columns[name]) if name in self.columns else self.series(name)
-            for name, key in _SERIES_KEYS.items()
-        }
+        inputs = {"items": exportable(items), "categories": categories, **self.beside_rows()}
         return _native.Job(inputs, self.options.native(kind), run)
 
     def frame(self, result: pl.Series) -> pl.DataFrame:
